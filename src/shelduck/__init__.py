@@ -1,0 +1,1 @@
+"""A governed data agent."""

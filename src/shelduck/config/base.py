@@ -1,0 +1,64 @@
+"""What all settings share."""
+
+import os
+import re
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from shelduck.errors import ConfigError
+
+T = TypeVar("T")
+
+Positive = Annotated[int, msgspec.Meta(gt=0)]
+Seconds = Annotated[float, msgspec.Meta(gt=0)]
+Size = Annotated[str, msgspec.Meta(pattern=r"^\d+(\.\d+)? ?([KMGTkmgt]i?)?[Bb]$", description="a size such as 256MB")]
+Place = tuple[str | int, ...]
+"""The keys that lead to a value, such as `("metrics", "revenue", "sql")`."""
+
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+class Value(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """An immutable part of a project file."""
+
+
+class Fault(Exception):
+    """A mistake in the definitions, raised by checks. The loader adds the file and line of `place`."""
+
+    def __init__(self, place: Place, message: str) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+def size_in_bytes(size: str) -> int:
+    number, unit = re.findall(r"([\d.]+) ?(\w+)", size.upper())[0]
+    return int(float(number) * (1024 if "I" in unit else 1000) ** "BKMGT".index(unit[0]))
+
+
+def one_or_many(value: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else value or ()
+
+
+def expand(value: T) -> T:
+    """A copy with each `${NAME}` read from the environment.
+
+    The loader leaves them in `sources`, `model`, `server` and `store`, so that no secret is cached on disk and a
+    missing one costs only what needs it. Whoever connects calls this.
+    """
+    item: Any = value
+    if isinstance(item, str):
+        item = VARIABLE.sub(_variable, item)
+    elif isinstance(item, msgspec.Struct):
+        item = msgspec.structs.replace(item, **{name: expand(getattr(item, name)) for name in item.__struct_fields__})
+    elif isinstance(item, dict):
+        item = {key: expand(member) for key, member in item.items()}
+    elif isinstance(item, tuple):
+        item = tuple(map(expand, item))
+    return item  # type: ignore[no-any-return]
+
+
+def _variable(match: re.Match[str]) -> str:
+    if match[1] not in os.environ:
+        raise ConfigError(f"The environment variable {match[1]} is not set.")
+    return os.environ[match[1]]

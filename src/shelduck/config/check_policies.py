@@ -1,0 +1,72 @@
+"""Checks policies.yaml."""
+
+from shelduck.config.base import Fault, Place, one_or_many
+from shelduck.config.checks import Checker
+from shelduck.config.policies import Grant
+from shelduck.config.project import Config
+from shelduck.errors import did_you_mean
+from shelduck.sql.text import fold
+
+
+def check(checker: Checker) -> None:
+    policies = checker.config.policies
+    if not policies.roles:
+        raise Fault(("policies", "roles"), "no role is defined. Add one, or delete the file to open every table.")
+    if policies.default_role:
+        checker.known(("policies", "default_role"), "role", policies.default_role, policies.roles)
+    tables = {fold(name) for name in checker.config.settings.tables}
+    for name, role in policies.roles.items():
+        place = ("policies", "roles", name)
+        if isinstance(role.tables, str):
+            continue
+        if role.raw_paths:
+            raise Fault((*place, "raw_paths"), "raw_paths would bypass the policy: it needs tables: all.")
+        for table, grant in role.tables.items():
+            checker.table((*place, "tables", table), table)
+            _expressions(checker, (*place, "tables", table), grant, tables)
+            _follows(checker.config, (*place, "tables", table, "follows"), role.tables, (table,))
+        for table in role.tables:
+            _inherits(checker.config, (*place, "tables", table), role.tables, table)
+
+
+def _expressions(checker: Checker, place: Place, grant: Grant, tables: set[str]) -> None:
+    if both := {fold(column) for column in grant.deny} & {fold(column) for column in grant.mask}:
+        raise Fault((*place, "mask"), f"{min(both)} is both denied and masked.")
+    written: list[tuple[Place, str]] = [((*place, "mask", column), sql) for column, sql in grant.mask.items()]
+    written += [((*place, "rows"), grant.predicate)] if grant.predicate is not None else []
+    for at, sql in written:
+        for name in checker.expression(at, sql).tables:
+            if len(name) > 1 or fold(name[0]) not in tables:
+                checker.table(at, ".".join(name))
+
+
+def _follows(config: Config, place: Place, grants: dict[str, Grant], chain: tuple[str, ...]) -> None:
+    table = chain[-1]
+    references = {reference.name: reference for reference in config.references(table)}
+    for name in one_or_many(grants[table].follows):
+        if name not in references:
+            hint = did_you_mean(name, references) or " Declare it under references in a semantic file."
+            raise Fault(place, f"{table} has no reference named {name}.{hint}")
+        target = references[name].target
+        if target not in grants:
+            raise Fault(place, f"{table} follows {target}, which this role is not granted.")
+        if target in chain:
+            raise Fault(place, f"follows goes in a circle: {' > '.join((*chain, target))}.")
+        _follows(config, place, grants, (*chain, target))
+
+
+def _inherits(config: Config, place: Place, grants: dict[str, Grant], table: str) -> None:
+    """A table that hangs from a row-filtered one, however far down, must say which of its own rows are visible."""
+    if grants[table].rows or grants[table].follows:
+        return
+    seen, ahead = {table}, [(reference.name, reference.target) for reference in config.references(table)]
+    for first, target in ahead:
+        grant = grants.get(target)
+        if grant and (grant.predicate or grant.follows):
+            advice = f"follows: {first}, " if first in grants or target == first else ""
+            raise Fault(
+                place, f"{table} references {target}, whose rows are filtered. Give it {advice}rows: ..., or rows: all."
+            )
+        if not grant and target not in seen:
+            seen.add(target)
+            ahead += [(first, reference.target) for reference in config.references(target)]

@@ -1,0 +1,69 @@
+"""Checks the references between definitions, and compiles their SQL."""
+
+import hashlib
+from collections.abc import Collection
+
+import msgspec
+
+from shelduck.config.base import Fault, Place
+from shelduck.config.project import Config
+from shelduck.errors import ShelduckError, did_you_mean
+from shelduck.sql import fragment, tree
+from shelduck.sql.fragment import Fragment
+
+
+class Checker:
+    """What each group of checks works with. It collects the fragments of the SQL that it is shown."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.fragments: dict[str, Fragment] = {}
+        self._db: tree.Connection | None = None
+
+    def known(self, place: Place, what: str, name: str, names: Collection[str]) -> None:
+        if name not in names:
+            raise Fault(place, f"unknown {what} {name}.{did_you_mean(name, names)}")
+
+    def table(self, place: Place, name: str) -> None:
+        self.known(place, "table", name, self.config.settings.tables)
+
+    def expression(self, place: Place, sql: str) -> Fragment:
+        return self._compile(place, sql, is_query=False)
+
+    def query(self, place: Place, sql: str) -> Fragment:
+        return self._compile(place, sql, is_query=True)
+
+    @property
+    def db(self) -> tree.Connection:
+        self._db = self._db or tree.scratch()
+        return self._db
+
+    def _compile(self, place: Place, sql: str, *, is_query: bool) -> Fragment:
+        if sql not in self.fragments:
+            try:
+                self.fragments[sql] = (fragment.query if is_query else fragment.expression)(self.db, sql)
+            except ShelduckError as error:
+                raise Fault(place, f"{error}") from None
+            except RecursionError:
+                raise Fault(place, "this SQL is nested too deeply.") from None
+        return self.fragments[sql]
+
+
+def compiled(config: Config) -> Config:
+    """`config` with its fragments and versions. Raises `Fault` at the first mistake."""
+    from shelduck.config import check_policies, check_semantic, check_settings, check_verified
+
+    checker = Checker(config)
+    for group in (check_settings, check_semantic, check_policies, check_verified):
+        group.check(checker)
+    joins = {name: model.references for name, model in config.semantic.tables.items() if model.references}
+    return msgspec.structs.replace(
+        config,
+        fragments=checker.fragments,
+        policy_version=_digest(config.policies, joins),
+        version=_digest(config.settings, config.policies, config.semantic, config.verified),
+    )
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(values)).hexdigest()[:12]

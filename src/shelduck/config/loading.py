@@ -1,0 +1,117 @@
+"""Finds a project's files, and keeps their compiled form so that a later start parses no YAML or SQL."""
+
+import contextlib
+import os
+import time
+import zlib
+from pathlib import Path
+
+import msgspec
+
+from shelduck.config.project import Config
+from shelduck.errors import ConfigError
+
+_YAML = (".yaml", ".yml")
+_SETTLED_NS = 20_000_000
+
+Stamp = tuple[str, int, int, int]
+
+
+class _Cached(msgspec.Struct):
+    stamps: list[Stamp]
+    environment: dict[str, str]
+    config: msgspec.Raw
+
+
+def load(folder: str | os.PathLike[str]) -> Config:
+    root = Path(os.path.abspath(folder))
+    root = root.parent if root.name == "shelduck.yaml" else root
+    if not os.path.isfile(root / "shelduck.yaml"):
+        raise ConfigError(f"There is no shelduck.yaml in {root}. Name a project folder, or make one: shelduck demo")
+    found = stamps(root)
+    key = [*found, *_stamps_of_code()]
+    cache = state_folder(root) / "project.json"
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        cached = msgspec.json.decode(cache.read_bytes(), type=_Cached)
+        if cached.stamps == key and cached.environment == _digests(cached.environment):
+            config = msgspec.json.decode(cached.config, type=Config)
+            if config.root == str(root):
+                return config
+
+    from shelduck.config.files import ProjectFiles
+
+    started = time.time_ns()
+    files = ProjectFiles(root, [stamp[0] for stamp in found])
+    config = files.compile()
+    # A file written within the clock's last tick could change again and keep its stamp.
+    if all(started - stamp[3] > _SETTLED_NS for stamp in found):
+        _write(cache, _Cached(key, _digests(files.environment), msgspec.Raw(msgspec.json.encode(config))))
+    return config
+
+
+def stamps(root: Path) -> list[Stamp]:
+    """Each definition file's name, size and times. It differs whenever the project does."""
+    try:
+        names = ["shelduck.yaml", *sorted(name for name in os.listdir(root) if _is_policy_file(name))]
+        for folder in ("semantic", "verified"):
+            for parent, folders, files in os.walk(root / folder, followlinks=True):
+                folders[:] = sorted(name for name in folders if not name.startswith("."))
+                at = Path(parent).relative_to(root).as_posix()
+                names += [f"{at}/{n}" for n in sorted(files) if n.lower().endswith(_YAML) and not n.startswith(".")]
+        return [_stamp(name, os.stat(root / name)) for name in names]
+    except OSError as error:
+        raise ConfigError(f"{error.filename} cannot be read: {error.strerror}.") from None
+
+
+def state_folder(root: Path) -> Path:
+    """Where caches and the default store lie: `.shelduck/`, or under the user's own folder if that is read-only."""
+    own = f"{root.name}-{zlib.crc32(os.fsencode(root)):08x}"
+    if chosen := os.environ.get("SHELDUCK_STATE"):
+        choices = [Path(chosen, own)]
+    else:
+        home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+        choices = [root / ".shelduck", Path(home, "shelduck", own)]
+    for folder in choices:
+        with contextlib.suppress(OSError):
+            if not folder.is_dir():
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                (folder / ".gitignore").write_text("*\n")
+            if os.access(folder, os.W_OK):
+                return folder
+    raise ConfigError(f"{choices[0]} cannot be written. Set SHELDUCK_STATE to a folder for the audit log and caches.")
+
+
+def _is_policy_file(name: str) -> bool:
+    """A policy file with a near-miss name must not leave every table open."""
+    if name in ("policies.yaml", "policies.yml"):
+        return True
+    if name.lower().startswith(("policies.y", "policy.y")) and name.lower().endswith((*_YAML, ".txt")):
+        raise ConfigError(f"{name} would not be read as the policy. Rename it to policies.yaml.")
+    return False
+
+
+def _stamp(name: str, stat: os.stat_result) -> Stamp:
+    return name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def _stamps_of_code() -> list[Stamp]:
+    """An upgrade of Shelduck voids the cache."""
+    return sorted(_stamp(entry.name, entry.stat()) for entry in os.scandir(Path(__file__).parent) if entry.is_file())
+
+
+def _digests(names: dict[str, str]) -> dict[str, str]:
+    if not names:
+        return {}
+    import hashlib
+
+    return {name: hashlib.sha256(repr(os.environ.get(name)).encode()).hexdigest() for name in names}
+
+
+def _write(cache: Path, content: _Cached) -> None:
+    partial = cache.with_suffix(f".{os.getpid()}.{time.monotonic_ns()}")
+    try:
+        partial.write_bytes(msgspec.json.encode(content))
+        partial.replace(cache)
+    except OSError:
+        with contextlib.suppress(OSError):
+            partial.unlink()

@@ -1,0 +1,33 @@
+"""policies.yaml."""
+
+from typing import Literal
+
+from shelduck.config.base import Value
+
+
+class Grant(Value, frozen=True):
+    """What a role sees of one table."""
+
+    rows: str | None = None
+    follows: str | tuple[str, ...] | None = None
+    deny: tuple[str, ...] = ()
+    mask: dict[str, str] = {}
+
+    @property
+    def predicate(self) -> str | None:
+        return None if self.rows == "all" else self.rows
+
+
+class Role(Value, frozen=True):
+    tables: Literal["all"] | dict[str, Grant] = {}
+    description: str = ""
+    raw_paths: bool = False
+
+
+class Policies(Value, frozen=True):
+    roles: dict[str, Role] = {}
+    default_role: str | None = None
+
+
+OPEN = Policies(roles={"default": Role(tables="all")}, default_role="default")
+"""What holds when a project has no policies.yaml."""

@@ -1,0 +1,63 @@
+"""semantic/*.yaml: what the tables mean."""
+
+from typing import Literal, NamedTuple
+
+from shelduck.config.base import Value
+
+
+class Reference(NamedTuple):
+    """Many rows of `table` to one of `target`. `columns` pairs each of `table`'s with the one it equals."""
+
+    name: str
+    table: str
+    target: str
+    columns: tuple[tuple[str, str], ...]
+
+
+class TableModel(Value, frozen=True):
+    description: str = ""
+    key: tuple[str, ...] = ()
+    time: str | None = None
+    references: dict[str, dict[str, str | dict[str, str]]] = {}
+    """`target: {column: its_column}`, or, to name the path, `name: {table: target, on: {column: its_column}}`."""
+    columns: dict[str, str] = {}
+
+    def links(self, table: str) -> list[Reference]:
+        found = []
+        for name, entry in self.references.items():
+            on = entry.get("on")
+            target, pairs = (str(entry.get("table", name)), on) if isinstance(on, dict) else (name, entry)
+            found.append(Reference(name, table, target, tuple((ours, str(its)) for ours, its in pairs.items())))
+        return found
+
+
+class Dimension(Value, frozen=True):
+    table: str
+    sql: str
+    description: str = ""
+    synonyms: tuple[str, ...] = ()
+    values: dict[str, tuple[str, ...]] = {}
+    via: tuple[str, ...] = ()
+    """Names of references to take, where more than one path leads to `table`."""
+
+
+class Metric(Value, frozen=True):
+    """An aggregate `sql` over one `table`, or a `formula` over other metrics."""
+
+    table: str | None = None
+    sql: str | None = None
+    where: str | None = None
+    formula: str | None = None
+    time: str | None = None
+    semi_additive: Literal["last", "first"] | None = None
+    via: tuple[str, ...] = ()
+    description: str = ""
+    synonyms: tuple[str, ...] = ()
+
+
+class Semantics(Value, frozen=True):
+    """One file, or all of them merged."""
+
+    tables: dict[str, TableModel] = {}
+    dimensions: dict[str, Dimension] = {}
+    metrics: dict[str, Metric] = {}

@@ -1,0 +1,1 @@
+"""Text → a verified query or a metric request."""

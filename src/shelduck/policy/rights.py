@@ -1,0 +1,63 @@
+"""What a role may see, whoever holds it."""
+
+from collections.abc import Iterator
+
+from shelduck.config import Config
+from shelduck.config.base import one_or_many
+from shelduck.config.policies import Grant
+from shelduck.config.semantic import Reference
+from shelduck.errors import Refused
+from shelduck.sql.fragment import Fragment
+from shelduck.sql.text import fold
+
+_WHOLE = Grant()
+
+
+class Rights:
+    """`role` falls back to the default role; with none, an unknown or missing role is refused."""
+
+    def __init__(self, config: Config, role: str | None) -> None:
+        policies = config.policies
+        name = role if role in policies.roles else policies.default_role
+        if name is None:
+            raise Refused(f"There is no role named {role}." if role else "This project has policies: name a role.")
+        self.config = config
+        self.role = name
+        self.settings = policies.roles[name]
+        granted = self.settings.tables
+        self.restricted = not isinstance(granted, str)
+        self.tables = dict.fromkeys(config.settings.tables, _WHOLE) if isinstance(granted, str) else granted
+
+    def sees(self, table: str, column: str | None = None) -> bool:
+        """Whether the table, or its column, exists for this role. A masked column does."""
+        grant = self.tables.get(table)
+        return grant is not None and (column is None or fold(column) not in map(fold, grant.deny))
+
+    def masks(self, table: str, column: str) -> bool:
+        return fold(column) in map(fold, self.tables.get(table, _WHOLE).mask)
+
+    def filters_rows(self, table: str) -> bool:
+        return any(self.tables[name].predicate for name in self.lineage(table))
+
+    def governs(self, table: str) -> bool:
+        """Whether any of the table's rows or values are hidden."""
+        grant = self.tables[table]
+        return bool(grant.deny or grant.mask) or self.filters_rows(table)
+
+    def parents(self, table: str) -> list[Reference]:
+        """The references that the table `follows`."""
+        names = one_or_many(self.tables[table].follows)
+        return [reference for reference in self.config.references(table) if reference.name in names] if names else []
+
+    def lineage(self, table: str) -> Iterator[str]:
+        """The table, and all that it follows however far up."""
+        yield table
+        for reference in self.parents(table):
+            yield from self.lineage(reference.target)
+
+    def fragments(self, table: str) -> Iterator[Fragment]:
+        """The SQL of the policy that decides what the role sees of the table."""
+        yield from (self.config.fragments[sql] for sql in self.tables[table].mask.values())
+        for name in self.lineage(table):
+            if predicate := self.tables[name].predicate:
+                yield self.config.fragments[predicate]

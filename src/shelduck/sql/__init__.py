@@ -1,0 +1,1 @@
+"""SQL as text and as DuckDB's own syntax tree. Knows nothing of projects or callers."""

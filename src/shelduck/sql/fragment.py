@@ -1,0 +1,91 @@
+"""SQL from the project's files, parsed once and cut at its column references."""
+
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from shelduck.errors import QueryError
+from shelduck.sql import tree
+from shelduck.sql.pivot import parse_query
+from shelduck.sql.text import fold, parameters, trim
+
+Name = tuple[str, ...]
+
+_KEYWORDS = frozenset({"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"})
+
+
+class Fragment(msgspec.Struct, frozen=True, array_like=True):
+    """`pieces` alternate with `columns`; a query is one piece, and `mentions` names the columns inside it."""
+
+    pieces: tuple[str, ...]
+    columns: tuple[Name, ...]
+    mentions: tuple[str, ...]
+    tables: tuple[Name, ...]
+    functions: tuple[str, ...]
+    parameters: tuple[str, ...]
+
+    def render(self, column: Callable[[Name], str]) -> str:
+        """The SQL, with each column reference outside a subquery written by `column`."""
+        written = (column(name) + piece for name, piece in zip(self.columns, self.pieces[1:], strict=True))
+        return self.pieces[0] + "".join(written)
+
+
+def expression(db: tree.Connection, sql: str) -> Fragment:
+    """Check that `sql` is exactly one expression."""
+    head = "SELECT "
+    text = head + trim(sql)
+    query = tree.parse(db, text)
+    tree.parse(db, f"{head}({trim(sql)})")
+    clauses = ("where_clause", "group_expressions", "having", "qualify", "modifiers")
+    one = len(query.get("select_list", ())) == 1 and query["from_table"]["type"] == "EMPTY"
+    if not one or any(map(query.get, clauses)):
+        raise QueryError("Expected one SQL expression.")
+    spans = {}
+    for node in _references(query["select_list"][0], frozenset()):
+        if span := tree.locate(text, node, len(node["column_names"])):
+            spans[span] = tuple(node["column_names"])
+        else:
+            raise QueryError(f"Write the column {'.'.join(node['column_names'])} as a plain dotted name.")
+    edges = [len(head), *(edge for span in sorted(spans) for edge in span), len(text)]
+    pieces = tuple(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return _fragment(text, query, pieces, tuple(spans[span] for span in sorted(spans)))
+
+
+def query(db: tree.Connection, sql: str) -> Fragment:
+    """Check that `sql` is exactly one query."""
+    return _fragment(sql, parse_query(db, sql), (trim(sql),), ())
+
+
+def _fragment(sql: str, root: tree.Node, pieces: tuple[str, ...], columns: tuple[Name, ...]) -> Fragment:
+    nodes = list(tree.walk(root))
+    mentions = {fold(part) for node in nodes for part in node.get("column_names") or node.get("using_columns") or ()}
+    functions = {fold(node["function_name"]) for node in nodes if "function_name" in node}
+    tables = set(_free_tables(root, frozenset()))
+    return Fragment(pieces, columns, (*sorted(mentions),), (*sorted(tables),), (*sorted(functions),), parameters(sql))
+
+
+def _free_tables(node: tree.Node, local: frozenset[str]) -> Iterator[Name]:
+    for name, _, body in tree.ctes(node):
+        yield from _free_tables(body, local | {fold(name)} if "cte_name" in body else local)
+        local |= {fold(name)}
+    if node["type"] == "BASE_TABLE" and ((path := tree.name_of(node))[1:] or fold(path[0]) not in local):
+        yield path
+    for child in tree.children({key: value for key, value in node.items() if key != "cte_map"}):
+        yield from _free_tables(child, local)
+
+
+def _references(node: tree.Node, bound: frozenset[str]) -> Iterator[tree.Node]:
+    kind = node.get("class")
+    if kind == "COLUMN_REF":
+        if fold(node["column_names"][0]) not in bound | _KEYWORDS:
+            yield node
+    elif kind == "LAMBDA" and not _is_json_arrow(node):
+        names = {fold(part["column_names"][0]) for part in tree.walk(node["lhs"]) if "column_names" in part}
+        yield from _references(node["expr"], bound | names)
+    elif kind:  # a subquery's body has no class, and keeps its own names
+        for child in tree.children(node):
+            yield from _references(child, bound)
+
+
+def _is_json_arrow(node: tree.Node) -> bool:
+    return bool(node["expr"]["class"] == "CONSTANT")

@@ -1,0 +1,119 @@
+"""Quoting: the only way in which a name or a value becomes part of a statement."""
+
+import datetime as dt
+import re
+from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
+from typing import NamedTuple
+
+from shelduck.errors import QueryError
+
+_TOKEN = r"""(?isx)
+      (?P<comment> --[^\n\r]* | /\*.*?\*/ )
+    | (?P<string> e'(?:[^'\\]|\\.|'')*+' | '(?:[^']|'')*+' | (?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag) )
+    | (?P<parameter> \$\w+ )
+    | (?P<name> "(?:[^"]|"")*+" )
+    | (?P<word> \w[\w$]* )
+    | (?P<symbol> \S )
+"""
+_ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    end: int
+
+    @property
+    def word(self) -> str:
+        """A keyword or symbol in lower case; empty for what is quoted."""
+        return self.text.lower() if self.kind in ("word", "symbol") else ""
+
+    @property
+    def identifier(self) -> str:
+        return self.text[1:-1].replace('""', '"') if self.kind == "name" else self.text
+
+
+def tokens(sql: str, start: int = 0) -> Iterator[Token]:
+    """Split SQL, without its comments. For finding places in the text; the gate trusts only DuckDB's parse."""
+    for match in re.compile(_TOKEN).finditer(sql, start):
+        if match.lastgroup != "comment":
+            yield Token(match.lastgroup or "", match.group(), match.start(), match.end())
+
+
+def fold(name: str) -> str:
+    """A name as DuckDB compares it: only ASCII letters lose their case."""
+    return name.lower() if name.isascii() else name.translate(_ASCII_LOWER)
+
+
+def quote(*parts: str) -> str:
+    """A quoted identifier, dotted if it has several parts."""
+    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
+
+
+def literal(value: object) -> str:
+    """A Python value as a SQL constant. Used in place of binding, which makes DuckDB import pandas."""
+    match value:
+        case str():
+            text = "'" + value.replace("'", "''") + "'"
+            return "(" + text.replace("\0", "' || chr(0) || '") + ")" if "\0" in value else text
+        case None:
+            return "NULL"
+        case bool():
+            return str(value).upper()
+        case int():
+            return f"({value:d})" if value < 0 else f"{value:d}"
+        case Decimal() if value.is_finite():
+            return f"({value:f})" if value.is_signed() else f"{value:f}"
+        case float() | Decimal():
+            return f"'{float(value)!r}'::DOUBLE"
+        case dt.datetime():
+            return f"{'TIMESTAMPTZ' if value.tzinfo else 'TIMESTAMP'} '{value.isoformat(' ')}'"
+        case dt.date():
+            return f"DATE '{value.isoformat()}'"
+        case dt.time():
+            return f"{'TIMETZ' if value.tzinfo else 'TIME'} '{value.isoformat()}'"
+        case dt.timedelta():
+            return f"INTERVAL '{value.days} days {value.seconds * 1_000_000 + value.microseconds} microseconds'"
+        case bytes():
+            return f"from_hex('{value.hex()}')"
+        case list() | tuple():
+            return "[" + ", ".join(map(literal, value)) + "]"
+    raise QueryError(f"A {type(value).__name__} cannot be used as a value in SQL.")
+
+
+def trim(sql: str) -> str:
+    """SQL without its final semicolons and comments, so that more text can follow it."""
+    if not re.search(r";|--|/\*", sql):
+        return sql.strip()
+    return sql[: max((token.end for token in tokens(sql) if token.text != ";"), default=0)].strip()
+
+
+def parameters(sql: str) -> tuple[str, ...]:
+    """The names of the `$name` parameters, once each."""
+    found = (token.text[1:] for token in tokens(sql) if token.kind == "parameter") if "$" in sql else ()
+    return tuple(dict.fromkeys(found))
+
+
+def bind(sql: str, values: Mapping[str, object], render: Callable[[object], str] = literal) -> str:
+    """Put a constant in the place of each `$name`. After IN, a value is a set: never a text to search in."""
+    if "$" not in sql:
+        return sql
+    pieces, done, before = [], 0, ("", "")
+    for token in tokens(sql):
+        if token.kind == "parameter":
+            if (name := token.text[1:]) not in values:
+                raise QueryError(f"The parameter ${name} has no value.")
+            value = values[name]
+            members = list(value) if isinstance(value, list | tuple) else [value]
+            if "in" in before[1:] or before == ("in", "("):
+                text = ", ".join(map(render, members)) or "SELECT NULL WHERE FALSE"
+                text = f"({text})" if before[1] == "in" else text
+            else:
+                text = f"[{', '.join(map(render, members))}]" if isinstance(value, list | tuple) else render(value)
+                text = f"({text})"
+            pieces += [sql[done : token.start], text]
+            done = token.end
+        before = (before[1], token.word)
+    return "".join([*pieces, sql[done:]])

@@ -1,0 +1,122 @@
+"""DuckDB's own parse of a query, and readers that hide where 1.5 and 2.x differ."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import duckdb
+import msgspec
+
+from shelduck.errors import QueryError, Refused
+from shelduck.sql.text import Token, literal, tokens
+
+Node = dict[str, Any]
+Connection = duckdb.DuckDBPyConnection
+
+DUCKDB_2 = not duckdb.__version__.startswith("1.")
+OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+
+
+class NotAQuery(Refused):
+    """Valid SQL that DuckDB's serializer declines: anything but a query, or a PIVOT with no IN list."""
+
+
+def scratch() -> Connection:
+    """An empty DuckDB that reaches no file, for parsing and converting."""
+    return duckdb.connect(config={**OFFLINE, "enable_external_access": False, "threads": 1})
+
+
+def parse(db: Connection, sql: str) -> Node:
+    """The tree of one query. Nothing is bound or run."""
+    if "\0" in sql:
+        raise QueryError("The statement holds a NUL character.")
+    try:
+        sql.encode()
+    except UnicodeEncodeError:
+        raise QueryError("The statement is not valid Unicode.") from None
+    text = db.execute(f"SELECT json_serialize_sql({literal(sql)}, skip_null := true)").fetchall()[0][0]
+    try:
+        reply = msgspec.json.decode(text)
+    except msgspec.DecodeError:  # a constant such as 1e999 is written as Infinity
+        import json
+
+        reply = json.loads(text)
+    if reply["error"]:
+        if reply["error_type"] == "not implemented":
+            raise NotAQuery("Only a query is allowed here.")
+        raise QueryError(f"Parser Error: {reply['error_message']}")
+    if len(reply["statements"]) != 1:
+        raise Refused("Send one statement at a time.") if reply["statements"] else QueryError("The statement is empty.")
+    node: Node = reply["statements"][0]["node"]
+    return node
+
+
+def unparse(db: Connection, query: Node) -> str:
+    """The SQL of a query's tree."""
+    document = msgspec.json.encode({"error": False, "statements": [{"node": query}]}).decode()
+    return str(db.execute(f"SELECT json_deserialize_sql({literal(document)})").fetchall()[0][0])
+
+
+def walk(root: Any) -> Iterator[Node]:
+    """Every node under `root`, whatever key holds it, so that syntax unknown today is still seen."""
+    stack = [root]
+    while stack:
+        item = stack.pop()
+        if type(item) is dict:
+            yield item
+            if item.get("class") == "CONSTANT":
+                continue
+            item = item.values()
+        for value in item:
+            if value and type(value) in (dict, list):
+                stack.append(value)
+
+
+def children(node: Node) -> Iterator[Node]:
+    """The nearest nodes under `node` that are an expression, a table reference or a query."""
+    stack = list(node.values())
+    while stack:
+        item = stack.pop()
+        if type(item) is list:
+            stack += item
+        elif type(item) is dict:
+            if type(item.get("type")) is str:
+                yield item
+            else:
+                stack += item.values()
+
+
+def name_of(node: Node) -> tuple[str, ...]:
+    """The dotted name of a table reference, a function or a type."""
+    if path := node.get("qualified_name", {}).get("path"):
+        return tuple(path)
+    keys = ("catalog_name", "catalog", "schema_name", "schema", "table_name", "function_name", "name")
+    return tuple(node[key] for key in keys if node.get(key))
+
+
+def arguments(function: Node) -> list[Node]:
+    return function.get("children") or [argument["expression"] for argument in function.get("arguments", ())]
+
+
+def ctes(query: Node) -> list[tuple[str, list[str], Node]]:
+    """The WITH clause of a query: each name, its column aliases and its body."""
+    entries = ((entry["key"], entry["value"]) for entry in query.get("cte_map", {}).get("map", ()))
+    return [(key, cte.get("aliases", []), cte.get("query_node") or cte["query"]["node"]) for key, cte in entries]
+
+
+def branches(operation: Node) -> list[Node]:
+    """The operands of a UNION, INTERSECT or EXCEPT."""
+    return operation.get("children") or [operation["left"], operation["right"]]
+
+
+def locate(sql: str, node: Node, parts: int) -> tuple[int, int] | None:
+    """Where in `sql` the dotted name of `node`, with that many parts, starts and ends."""
+    offset, data = node.get("query_location", len(sql) * 4), sql.encode()
+    if offset >= len(data):
+        return None
+    found: list[Token] = []
+    for token in tokens(sql, len(data[:offset].decode(errors="ignore"))):
+        found.append(token)
+        if len(found) == 2 * parts - 1:
+            break
+    whole = len(found) == 2 * parts - 1 and all(dot.text == "." for dot in found[1::2])
+    return (found[0].start, found[-1].end) if whole else None
