@@ -50,7 +50,11 @@ class Metric(Value, frozen=True):
     formula: str | None = None
     time: str | None = None
     semi_additive: Literal["last", "first"] | None = None
+    """Takes only the rows at the last, or first, time in each period: a balance or a stock level."""
+    per: tuple[str, ...] = ()
+    """With `semi_additive`, columns whose every value has a last time of its own, such as an account's id."""
     via: tuple[str, ...] = ()
+    """Names of references to prefer, where more than one path leads from `table`."""
     description: str = ""
     synonyms: tuple[str, ...] = ()
 

@@ -1,0 +1,176 @@
+"""Turns the project's metrics and dimensions into terms for one role, each on first use."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from shelduck.config.joins import Graph, Path, Via, spell
+from shelduck.config.semantic import Metric, Reference
+from shelduck.errors import QueryError, did_you_mean
+from shelduck.policy import Rights
+from shelduck.semantic.terms import Aggregate, Expression, Formula, Source
+from shelduck.sql import template
+from shelduck.sql.template import MARK
+from shelduck.sql.text import fold, quote
+
+_COUNTS = {"count_star": "count", "count_if": "sum", "countif": "sum", "mean": "avg"}
+_NULL_IN_NULL_OUT = r"(?i)(?:(?:lower|upper|trim|year|month|day)\()*\0\)*(?:::\w+)?"
+
+
+class _Hidden(Exception):
+    """A definition needs something that the role does not see."""
+
+
+class Definitions:
+    """Threads may race to fill the caches: each writes the same value."""
+
+    def __init__(self, rights: Rights) -> None:
+        self._rights = rights
+        self._config = rights.config
+        self._graph = Graph(rights.config)
+        self._metrics: dict[str, Formula | None] = {}
+        self._dimensions: dict[str, Expression | None] = {}
+        self._reached: dict[tuple[str, Via, str], Expression] = {}
+
+    def metric(self, name: str) -> Formula:
+        if (found := self.find_metric(name)) is None:
+            names = filter(self.find_metric, self._config.semantic.metrics)
+            raise QueryError(f"There is no metric named {name}.{did_you_mean(str(name), names)}")
+        return found
+
+    def dimension(self, name: str) -> Expression:
+        """The dimension as seen from its own table."""
+        if (found := self.find_dimension(name)) is None:
+            names = filter(self.find_dimension, self._config.semantic.dimensions)
+            raise QueryError(f"There is no dimension named {name}.{did_you_mean(str(name), names)}")
+        return found
+
+    def find_metric(self, name: str) -> Formula | None:
+        if name not in self._metrics and (metric := self._config.semantic.metrics.get(name)):
+            try:
+                self._metrics[name] = self._formula(metric.formula) if metric.formula else self._measure(name, metric)
+            except _Hidden:
+                self._metrics[name] = None
+        return self._metrics.get(name)
+
+    def find_dimension(self, name: str) -> Expression | None:
+        if name not in self._dimensions and (dimension := self._config.semantic.dimensions.get(name)):
+            try:
+                self._dimensions[name] = self._expression(dimension.table, dimension.sql, dimension.via)
+            except _Hidden:
+                self._dimensions[name] = None
+        return self._dimensions.get(name)
+
+    def paths(self, source: Source, table: str, via: Via) -> list[Path]:
+        """The ways that the role has from a metric's rows to a dimension's table."""
+        paths = self._graph.paths(source.table, table, via, source.via)
+        return [path for path in paths if all(self.joinable(step.reference) for step in path)]
+
+    def reach(self, source: Source, name: str, metric: str) -> Expression:
+        """The dimension as seen from the rows of `metric`."""
+        key = (source.table, source.via, name)
+        if key not in self._reached:
+            own, dimension = self.dimension(name), self._config.semantic.dimensions[name]
+            paths = self.paths(source, dimension.table, dimension.via)
+            if len(paths) != 1:
+                ends = f"from {source.table} to {dimension.table}"
+                reason = f"more than one path leads {ends}: {spell(paths)}. The model must name one with `via`"
+                reason = reason if paths else f"no join that keeps its meaning leads {ends}"
+                raise QueryError(f"{metric} cannot be grouped or filtered by {name}: {reason}.")
+            self._reached[key] = _moved(own, paths[0])
+        return self._reached[key]
+
+    def joinable(self, reference: Reference) -> bool:
+        rights = self._rights
+        return not rights.restricted or all(
+            rights.sees(table, column) and not rights.masks(table, column)
+            for pair in reference.columns
+            for table, column in zip((reference.table, reference.target), pair, strict=True)
+        )
+
+    def _formula(self, sql: str) -> Formula:
+        fragment = self._config.fragments[sql]
+        parts = tuple(part for name in fragment.columns if (part := self.find_metric(name[0])))
+        if len(parts) < len(fragment.columns):
+            raise _Hidden
+        text = fragment.render(lambda _: MARK)
+        is_amount = all(part.is_amount for part in parts) and template.is_linear(text)
+        reads_nulls = bool(re.search(r"(?i)\b(coalesce|ifnull|is\s+(not\s+)?null)\b", text))
+        return Formula(template.guard_division(text), parts, is_amount, reads_nulls)
+
+    def _measure(self, name: str, metric: Metric) -> Formula:
+        assert metric.table and metric.sql
+        sql = self._expression(metric.table, metric.sql, metric.via)
+        source = self._source(metric.table, metric)
+        where: tuple[Expression, ...] = ()
+        if metric.where:
+            condition = self._expression(metric.table, metric.where, metric.via)
+            where = tuple(condition.part(span).inside(MARK) for span in template.conjuncts(condition.text))
+        calls = list(template.calls(sql.text))
+        edges = [0, *(edge for call in calls for edge in call.span), len(sql.text)]
+        around = [sql.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        if not calls or re.search(r"(?i)\0|\b(select|from)\b|\*\s*\)", " ".join(around)):
+            return Formula(MARK, (Aggregate(name, source, sql.inside(MARK), where),), is_amount=False)
+        parts = tuple(
+            Aggregate(
+                name,
+                source,
+                sql.part(call.call),
+                where,
+                _COUNTS.get(call.function, call.function) + " distinct" * call.distinct,
+                sql.part(call.argument),
+                (sql.part(call.condition).inside(MARK),) if call.condition else (),
+            )
+            for call in calls
+        )
+        text = MARK.join(around)
+        is_amount = all(part.adds_up or part.counts for part in parts) and template.is_linear(text)
+        return Formula(text, parts, is_amount)
+
+    def _source(self, table: str, metric: Metric) -> Source:
+        model = self._config.semantic.tables.get(table)
+        try:
+            sql = metric.time or (model and model.time)
+            time = self._expression(table, sql, metric.via if metric.time else ()) if sql else None
+        except _Hidden:
+            if metric.semi_additive:
+                raise
+            time = None
+        snapshot = metric.semi_additive and {"last": "max", "first": "min"}[metric.semi_additive]
+        per = tuple(self._expression(table, column, metric.via) for column in metric.per)
+        if any(
+            self._rights.masks(table, name[-1]) for sql in metric.per for name in self._config.fragments[sql].columns
+        ):
+            raise _Hidden
+        return Source(table, time, metric.via, snapshot, per)
+
+    def _expression(self, table: str, sql: str, via: Via) -> Expression:
+        fragment = self._config.fragments[sql]
+        located = [self._graph.column(table, name, via) for name in fragment.columns]
+        looks_up = tuple(self._tables[fold(name[0])] for name in fragment.tables)
+
+        def needs() -> Iterator[bool]:
+            yield self._rights.sees(table)
+            for path, name in located:
+                yield self._rights.sees(path[-1].table if path else table, name[0])
+                yield from (self.joinable(step.reference) for step in path)
+            for other in (table, *looks_up) if looks_up else ():
+                yield from (self._rights.sees(other, column) for column in (None, *fragment.mentions))
+
+        if not all(needs()):
+            raise _Hidden
+        text = template.guard_division(fragment.render(lambda _: MARK))
+        return Expression(text, tuple((path, quote(*name)) for path, name in located), looks_up)
+
+    @cached_property
+    def _tables(self) -> dict[str, str]:
+        return {fold(name): name for name in self._config.settings.tables}
+
+
+def _moved(own: Expression, path: Path) -> Expression:
+    """An expression of the table at the end of `path`. It is NULL for a row that has no such parent."""
+    text, columns = own.text, tuple((path + further, column) for further, column in own.columns)
+    if path and not re.fullmatch(_NULL_IN_NULL_OUT, text):
+        key = quote(path[-1].reference.columns[0][not path[-1].down])
+        text, columns = f"CASE WHEN {MARK} IS NOT NULL THEN {text} END", ((path, key), *columns)
+    return Expression(text, columns, own.looks_up)

@@ -1,0 +1,107 @@
+"""What definitions become once their columns are located: expressions, aggregates and formulas."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from shelduck.config.joins import Path, Via, branch
+from shelduck.sql.template import MARK, Span
+
+
+class Expression(NamedTuple):
+    """SQL with a `MARK` for each of `columns`: the path to its table, and its quoted name."""
+
+    text: str
+    columns: tuple[tuple[Path, str], ...]
+    looks_up: tuple[str, ...] = ()
+    """The tables that its subqueries read."""
+
+    @property
+    def branch(self) -> Path:
+        """The one-to-many join that it lies across, if any."""
+        return branch(self.columns[0][0]) if self.columns else ()
+
+    def inside(self, outer: str) -> "Expression":
+        """`outer`, with this expression in the place of each `MARK`."""
+        text = self.text if self.text == MARK else f"({self.text})"
+        return Expression(outer.replace(MARK, text), self.columns * outer.count(MARK), self.looks_up)
+
+    def part(self, span: Span) -> "Expression":
+        text = self.text[span[0] : span[1]]
+        text = text.lstrip() if "--" in text else text.strip()  # a comment needs its line's end
+        first = self.text.count(MARK, 0, span[0])
+        return Expression(text, self.columns[first : first + text.count(MARK)], self.looks_up)
+
+
+class Source(msgspec.Struct, frozen=True, cache_hash=True):
+    """The rows that a metric aggregates. Metrics with equal sources can share a scan."""
+
+    table: str
+    time: Expression | None = None
+    via: Via = ()
+    snapshot: str | None = None
+    """`max` or `min`: only the rows at that time of each period count."""
+    per: tuple[Expression, ...] = ()
+
+
+class Aggregate(msgspec.Struct, frozen=True, cache_hash=True):
+    """One aggregate call. With no `function` it is SQL that could not be taken apart, and takes no FILTER."""
+
+    name: str
+    source: Source
+    call: Expression
+    where: tuple[Expression, ...]
+    function: str | None = None
+    argument: Expression | None = None
+    condition: tuple[Expression, ...] = ()
+    """Its own FILTER clause, which unlike `where` removes no group."""
+
+    @property
+    def counts(self) -> bool:
+        return self.function in ("count", "count distinct", "approx_count_distinct")
+
+    @property
+    def adds_up(self) -> bool:
+        """Whether its values for sets of rows with none in common sum to its value for them all."""
+        return self.function in ("sum", "count")
+
+
+Values = Callable[[Aggregate], str]
+
+
+class Formula(msgspec.Struct, frozen=True):
+    """Any metric: SQL with a `MARK` for each of `parts`, which are aggregates or other metrics."""
+
+    text: str
+    parts: tuple["Aggregate | Formula", ...]
+    is_amount: bool
+    """Whether it is a sum or a count, or only adds, subtracts and scales those."""
+    reads_nulls: bool = False
+
+    def aggregates(self) -> Iterator[Aggregate]:
+        for part in self.parts:
+            yield from part.aggregates() if isinstance(part, Formula) else (part,)
+
+    def value(self, values: Values) -> str:
+        def written(part: Aggregate | Formula) -> str:
+            if isinstance(part, Aggregate):
+                return values(part)
+            return f"({part.value(values)})" if self.reads_nulls else part.operand(values)
+
+        return fill(self.text, [written(part) for part in self.parts])
+
+    def operand(self, values: Values) -> str:
+        """The value to calculate with. An amount of no rows is 0, but a balance that nobody recorded is unknown."""
+        sql = self.value(values)
+        if self.is_amount and not any(aggregate.source.snapshot for aggregate in self.aggregates()):
+            nullable = any(isinstance(part, Aggregate) and not part.counts for part in self.parts)
+            if nullable:
+                return f"coalesce({sql}, 0)"
+        return sql if self.text == MARK else f"({sql})"
+
+
+def fill(text: str, values: list[str]) -> str:
+    """`text` with its marks replaced in order."""
+    first, *rest = text.split(MARK)
+    return first + "".join([value + piece for value, piece in zip(values, rest, strict=True)])
