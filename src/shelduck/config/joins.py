@@ -98,14 +98,13 @@ class Graph:
         named = [(Step(reference),) for reference in own if fold(reference.name) == qualifier]
         if named and not via:
             return named[0], name[1:]
-        if qualifier not in self._tables:
+        if qualifier not in self.tables:
             if named:
                 return named[0], name[1:]
-            hint = did_you_mean(name[0], [*(reference.name for reference in own), *self._tables.values()])
-            raise QueryError(
-                f"unknown table {name[0]} in {'.'.join(name)}.{hint} For a struct's field, write {table}.{'.'.join(name)}."
-            )
-        other = self._tables[qualifier]
+            hint = did_you_mean(name[0], [*(reference.name for reference in own), *self.tables.values()])
+            dotted = ".".join(name)
+            raise QueryError(f"unknown table {name[0]} in {dotted}.{hint} A struct's field is {table}.{dotted}.")
+        other = self.tables[qualifier]
         paths = self.paths(table, other, (), via)
         if len(paths) == 1 or named:
             return (paths if len(paths) == 1 else named)[0], name[1:]
@@ -114,7 +113,8 @@ class Graph:
         raise QueryError(f"no reference leads from {table} to {other}, so {'.'.join(name)} cannot be used here.")
 
     @cached_property
-    def _tables(self) -> dict[str, str]:
+    def tables(self) -> dict[str, str]:
+        """Each table's name, by its folded name."""
         return {fold(name): name for name in self._config.settings.tables}
 
     @cached_property
@@ -125,6 +125,10 @@ class Graph:
             for reference in self._config.references(table):
                 found.setdefault(reference.target, []).append(Step(reference, down=True))
         return found
+
+    @cached_property
+    def _facts(self) -> set[str | None]:
+        return {metric.table for metric in self._config.semantic.metrics.values()}
 
     def _search(self, start: str, required: Via, preferred: Via, downwards: bool) -> dict[str, list[_Found]]:
         """The paths to every table. A few of each sort are enough to show that there is more than one."""
@@ -160,9 +164,10 @@ class Graph:
         return _ACROSS if asked or self._is_part(here.path[-1].reference) or self._is_part(step.reference) else None
 
     def _is_part(self, reference: Reference) -> bool:
-        """Whether the rows take their time from the parent or, having none, are keyed by it: an order's lines."""
+        """Whether the rows take their time from the parent (an order's lines), or only describe it (its tags)."""
         model = self._config.semantic.tables[reference.table]
         if model.time:
             parts = model.time.replace('"', "").split(".")
             return len(parts) == 2 and fold(parts[0]) in (fold(reference.name), fold(reference.target))
-        return {*map(fold, model.key[: len(reference.columns)])} == {fold(ours) for ours, _ in reference.columns}
+        keyed = {*map(fold, model.key[: len(reference.columns)])} == {fold(ours) for ours, _ in reference.columns}
+        return keyed and reference.table not in self._facts

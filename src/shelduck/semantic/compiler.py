@@ -16,7 +16,7 @@ from shelduck.semantic.request import Comparator, MetricRequest, Order, Period
 from shelduck.semantic.scan import unique
 from shelduck.semantic.terms import Aggregate, Values
 from shelduck.sql.template import MARK
-from shelduck.sql.text import literal, quote
+from shelduck.sql.text import fold, literal, quote
 
 Kind = Literal["dimension", "time", "metric", "share", "previous", "change", "change ratio", "running total"]
 
@@ -53,7 +53,7 @@ class Compiler:
         self._select: list[str] = []
         self._taken: set[str] = set()
         self._where: list[str] = []
-        if request.grain in (*request.by, *request.metrics):
+        if request.grain and request.grain in (fold(str(name)) for name in (*request.by, *request.metrics)):
             raise QueryError(f"{request.grain} cannot name both the grain and another column of one request.")
 
     def compile(self) -> Compiled:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from shelduck.config.joins import Graph, Path, Via, spell
 from shelduck.config.semantic import Metric, Reference
@@ -13,7 +12,7 @@ from shelduck.sql import template
 from shelduck.sql.template import MARK
 from shelduck.sql.text import fold, quote
 
-_COUNTS = {"count_star": "count", "count_if": "sum", "countif": "sum", "mean": "avg"}
+_ALIASES = {"count_star": "count", "count_if": "count", "countif": "count", "fsum": "sum", "mean": "avg"}
 _NULL_IN_NULL_OUT = r"(?i)(?:(?:lower|upper|trim|year|month|day)\()*\0\)*(?:::\w+)?"
 
 
@@ -88,6 +87,9 @@ class Definitions:
             for table, column in zip((reference.table, reference.target), pair, strict=True)
         )
 
+    def is_table(self, name: str) -> bool:
+        return self._rights.sees(self._graph.tables.get(fold(name), ""))
+
     def _formula(self, sql: str) -> Formula:
         fragment = self._config.fragments[sql]
         parts = tuple(part for name in fragment.columns if (part := self.find_metric(name[0])))
@@ -117,7 +119,7 @@ class Definitions:
                 source,
                 sql.part(call.call),
                 where,
-                _COUNTS.get(call.function, call.function) + " distinct" * call.distinct,
+                _ALIASES.get(call.function, call.function) + " distinct" * call.distinct,
                 sql.part(call.argument),
                 (sql.part(call.condition).inside(MARK),) if call.condition else (),
             )
@@ -147,24 +149,20 @@ class Definitions:
     def _expression(self, table: str, sql: str, via: Via) -> Expression:
         fragment = self._config.fragments[sql]
         located = [self._graph.column(table, name, via) for name in fragment.columns]
-        looks_up = tuple(self._tables[fold(name[0])] for name in fragment.tables)
+        looks_up = tuple(self._graph.tables[fold(name[0])] for name in fragment.tables)
 
         def needs() -> Iterator[bool]:
             yield self._rights.sees(table)
             for path, name in located:
                 yield self._rights.sees(path[-1].table if path else table, name[0])
                 yield from (self.joinable(step.reference) for step in path)
-            for other in (table, *looks_up) if looks_up else ():
+            for other in (table, *looks_up) if looks_up or "select" in sql.lower() else ():
                 yield from (self._rights.sees(other, column) for column in (None, *fragment.mentions))
 
         if not all(needs()):
             raise _Hidden
         text = template.guard_division(fragment.render(lambda _: MARK))
         return Expression(text, tuple((path, quote(*name)) for path, name in located), looks_up)
-
-    @cached_property
-    def _tables(self) -> dict[str, str]:
-        return {fold(name): name for name in self._config.settings.tables}
 
 
 def _moved(own: Expression, path: Path) -> Expression:

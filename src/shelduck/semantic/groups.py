@@ -105,8 +105,10 @@ class Groups:
     def define(self, name: str, query: str) -> str:
         """Put a query in the WITH clause, once, under a name that is not the engine's and hides no table."""
         if query not in self._queries:
-            taken = {*map(fold, self.reads), *map(fold, self._queries.values()), *self._aliases}
-            self._queries[query] = unique(name.lstrip("_"), taken)
+            taken = {*map(fold, self._queries.values()), *self._aliases}
+            while self._definitions.is_table(free := unique(name.lstrip("_"), taken)):
+                pass
+            self._queries[query] = free
         return quote(self._queries[query])
 
     def finish(self, query: str) -> str:

@@ -1,6 +1,6 @@
 """One pass over a table's rows, joined so that each row appears at most once in each group."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from shelduck.config.joins import Path
 from shelduck.semantic.terms import Aggregate, Expression, Source, fill
@@ -34,9 +34,10 @@ class Rows:
             self.reads[table] = None
         return fill(expression.text, [f"{self._alias(path)}.{column}" for path, column in expression.columns])
 
-    def select(self, columns: Iterable[str], groups: int = 0, *, distinct: bool = False, indent: str = "") -> str:
+    def select(self, columns: Sequence[str], groups: int = 0, *, distinct: bool = False, indent: str = "") -> str:
         """The query, grouped by its first `groups` columns."""
-        lines = [f"SELECT {'DISTINCT ' * distinct}{', '.join(columns)}", *self._lines]
+        listed = (", " if sum(map(len, columns)) < 90 else f",\n{indent}  ").join(columns)
+        lines = [f"SELECT {'DISTINCT ' * distinct}{listed}", *self._lines]
         lines += [f"{'  AND' if at else 'WHERE'} {condition}" for at, condition in enumerate(self.conditions)]
         if groups:
             lines.append(f"GROUP BY {', '.join(map(str, range(1, groups + 1)))}")

@@ -96,7 +96,7 @@ class Formula(msgspec.Struct, frozen=True):
         sql = self.value(values)
         if self.is_amount and not any(aggregate.source.snapshot for aggregate in self.aggregates()):
             nullable = any(isinstance(part, Aggregate) and not part.counts for part in self.parts)
-            if nullable:
+            if nullable or self.reads_nulls:
                 return f"coalesce({sql}, 0)"
         return sql if self.text == MARK else f"({sql})"
 

@@ -19,7 +19,8 @@ AGGREGATES = frozenset(
 )
 """The aggregates that are known without asking DuckDB."""
 
-_ENDS_A_DIVISOR = frozenset(re.findall(r"\S+", "* / % + - , < > = ! | & and or not is in between as when then else"))
+_OPERATORS = frozenset("*/%+-,<>=!|&~")
+_CONTINUATIONS = frozenset({"end", "filter", "within", "precision"})
 
 
 class Call(NamedTuple):
@@ -78,16 +79,26 @@ def calls(text: str) -> Iterator[Call]:
         )
 
 
+def _operand(text: str, start: int) -> Iterator[Token]:
+    """The tokens from `start` that bind more tightly than a division."""
+    before = ""
+    for token in _outermost(text, start):
+        awaited = before in ("", "+", "-", "*", "^", ".", ":", "within") or re.fullmatch(r"\d+e", before)
+        if token.text in _OPERATORS:
+            power = token.text == "*" and "**" in text[token.start - 1 : token.end + 1]
+            goes_on = awaited if token.text in "+-" else power
+        else:
+            goes_on = awaited or token.kind not in ("word", "name") or token.word in _CONTINUATIONS
+        if not goes_on:
+            return
+        yield token
+        before = token.text.lower()
+
+
 def guard_division(text: str) -> str:
     """The expression, giving NULL where it divides by zero. DuckDB would give infinity."""
     for slash in reversed([token for token in tokens(text) if token.text == "/"] if "/" in text else ()):
-        divisor: list[Token] = []
-        for token in _outermost(text, slash.end):
-            signed = token.text in "+-" and (not divisor or re.fullmatch(r"[-+*^]|\d+[eE]", divisor[-1].text))
-            power = token.text == "*" and "**" in text[token.start - 1 : token.end + 1]
-            if token.word in _ENDS_A_DIVISOR and not (signed or power):
-                break
-            divisor.append(token)
+        divisor = list(_operand(text, slash.end))
         if divisor and divisor[0].word != "nullif":
             start, end = divisor[0].start, divisor[-1].end
             if not re.fullmatch(r"[0.]*[1-9][\d.]*", text[start:end]):
