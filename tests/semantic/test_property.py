@@ -215,7 +215,7 @@ class Naive:
             for name in r.metrics if r.share or r.share_of else ():
                 total = at(whole, key[:1] if r.grain and r.by else ()) if r.share else here
                 top = here if r.share else at(part, key)
-                row.append(divide(value(name, top) or (None if name == "balance" else 0), value(name, total)))
+                row.append(divide(amount(name, top), value(name, total)))
             for name in r.metrics if r.compare else ():
                 then = at(before, ((key[0] and back(key[0])) or "none", *key[1:]) if r.grain else key)
                 a, b = amount(name, here), amount(name, then)

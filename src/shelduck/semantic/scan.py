@@ -23,6 +23,7 @@ class Rows:
 
     def __init__(self, table: str, reads: dict[str, None], root: Path = ()) -> None:
         self.reads = reads
+        self._table = table
         self.conditions: list[str] = []
         self._aliases = {root: quote(table)}
         self._taken = {fold(table)}
@@ -55,6 +56,13 @@ class Rows:
             self.reads[step.table] = None
         return alias
 
+    def _join(self, kind: str, query: str, name: str, on: list[tuple[str, str]]) -> str:
+        """Join a subquery, and give its alias. `on` pairs the start of each test with the subquery's column."""
+        alias = quote(unique(name, self._taken))
+        tests = " AND ".join(f"{test} {alias}.{column}" for test, column in on)
+        self._lines += [f"{kind} (\n{query}", f") AS {alias} ON {tests}"]
+        return alias
+
 
 class Scan(Rows):
     """The rows that pass `conditions`. `keys` is the SQL of each expression to group them by."""
@@ -68,7 +76,7 @@ class Scan(Rows):
         for branch in dict.fromkeys(item.branch for item in (*keys, *conditions)):
             if branch:
                 own = {at: key for at, key in enumerate(keys) if key.branch == branch}
-                self._join_children(branch, own, [item for item in conditions if item.branch == branch])
+                self._join_children(branch, own, conditions)
 
     def aggregate(self, aggregate: Aggregate, applied: Sequence[Expression]) -> str:
         """The call, filtered by those of its conditions that the scan has not `applied`."""
@@ -79,29 +87,36 @@ class Scan(Rows):
         """Keep the rows at each period's last or first time. No filter moves that time, so parts sum to the whole."""
         assert source.time
         times = Scan(source.table, self.reads, [*buckets, *source.per], period)
-        columns = [f"{key} AS k{at}" for at, key in enumerate(times.keys)]
-        columns.append(f"{source.snapshot}({times.sql(source.time)}) AS moment")
-        alias = quote(unique("snapshots", self._taken))
-        on = [f"{self.sql(source.time.inside(MARK))} = {alias}.moment"]
+        columns = [*_numbered(times.keys), f"{source.snapshot}({times.sql(source.time)}) AS moment"]
+        on = [(f"{self.sql(source.time.inside(MARK))} =", "moment")]
         for at, column in enumerate(source.per, len(buckets)):
-            on.append(f"{self.sql(column.inside(MARK))} IS NOT DISTINCT FROM {alias}.k{at}")
-        self._join("SEMI JOIN", times.select(columns, len(times.keys), indent="    "), alias, on)
+            on.append((f"{self.sql(column.inside(MARK))} IS NOT DISTINCT FROM", f"k{at}"))
+        self._join("SEMI JOIN", times.select(columns, len(times.keys), indent=" " * 4), "snapshots", on)
 
-    def _join_children(self, branch: Path, keys: dict[int, Expression], conditions: list[Expression]) -> None:
+    def _join_children(self, branch: Path, keys: dict[int, Expression], conditions: Sequence[Expression]) -> None:
         """Children are reduced to one row for each parent and group first, so the join repeats nothing in a group."""
         reference, near = branch[-1].reference, self._alias(branch[:-1])
+        ours = [quote(reference.table, column) for column, _ in reference.columns]
+        theirs = [quote(column) for _, column in reference.columns]
         children = Rows(reference.table, self.reads, branch)
-        children.conditions += map(children.sql, conditions)
-        alias = quote(unique(f"its_{reference.table}", self._taken))
-        columns, on = [], []
-        for at, (ours, its) in enumerate(reference.columns):
-            columns.append(f"{quote(reference.table, ours)} AS k{at}")
-            on.append(f"{near}.{quote(its)} = {alias}.k{at}")
-        for at, key in keys.items():
-            columns.append(f"{children.sql(key)} AS d{at}")
+        children.conditions += [children.sql(item) for item in conditions if item.branch == branch]
+        if keys and (narrowing := [item for item in conditions if not item.branch]):
+            # DuckDB pushes no join below a DISTINCT, and would reduce the children of every parent.
+            parents = Rows(self._table, self.reads)
+            parents.conditions += map(parents.sql, narrowing)
+            wanted = [f"{parents._alias(branch[:-1])}.{column}" for column in theirs]
+            children._join("SEMI JOIN", parents.select(_numbered(wanted), indent=" " * 6), "wanted", _equal(ours))
+        columns = [*_numbered(ours), *(f"{children.sql(key)} AS d{at}" for at, key in keys.items())]
+        query = children.select(columns, distinct=bool(keys), indent=" " * 4)
+        on = _equal([f"{near}.{column}" for column in theirs])
+        alias = self._join("JOIN" if keys else "SEMI JOIN", query, f"its_{reference.table}", on)
+        for at in keys:
             self.keys[at] = f"{alias}.d{at}"
-        query = children.select(columns, distinct=bool(keys), indent="    ")
-        self._join("JOIN" if keys else "SEMI JOIN", query, alias, on)
 
-    def _join(self, kind: str, query: str, alias: str, on: list[str]) -> None:
-        self._lines += [f"{kind} (\n{query}", f") AS {alias} ON {' AND '.join(on)}"]
+
+def _numbered(columns: Sequence[str]) -> list[str]:
+    return [f"{column} AS k{at}" for at, column in enumerate(columns)]
+
+
+def _equal(columns: Sequence[str]) -> list[tuple[str, str]]:
+    return [(f"{column} =", f"k{at}") for at, column in enumerate(columns)]
