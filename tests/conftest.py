@@ -13,3 +13,12 @@ os.environ.update(
 for name in ("SHELDUCK_STATE", "AWS_PROFILE", "AWS_SESSION_TOKEN"):
     os.environ.pop(name, None)
 pytest.register_assert_rewrite("tests.support")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """One server for the whole run: make a database or schema of your own in it."""
+    from tests.servers.postgres import postgres
+
+    with postgres() as server:
+        yield server

@@ -1,1 +1,40 @@
-"""A governed data agent."""
+"""A governed data agent: `shelduck.open(folder).session(role=...).ask(question)`."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from shelduck.errors import ConfigError, QueryError, Refused, ShelduckError, SourceError, Unanswered
+
+if TYPE_CHECKING:
+    from shelduck.session import Answer, Explanation, Project, Result, Session
+
+__version__ = "0.1.0"
+__all__ = [
+    "Answer",
+    "ConfigError",
+    "Explanation",
+    "Project",
+    "QueryError",
+    "Refused",
+    "Result",
+    "Session",
+    "ShelduckError",
+    "SourceError",
+    "Unanswered",
+    "open",
+]
+
+
+def open(folder: str | os.PathLike[str] = ".") -> "Project":
+    """Load the project whose shelduck.yaml is in `folder`."""
+    from shelduck.session import Project
+
+    return Project(folder)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'shelduck' has no attribute {name!r}")
+    from shelduck import session
+
+    return getattr(session, name)

@@ -34,6 +34,10 @@ class SourceError(ShelduckError):
     code = "SourceError"
 
 
+class Unavailable(SourceError):
+    """A `SourceError` whose message holds no data, no column name and no secret, so that any role may read it."""
+
+
 class Unanswered(ShelduckError):
     """No tier could answer. `words` were not understood; `suggestions` are questions that would be."""
 

@@ -23,11 +23,30 @@ class _Cached(msgspec.Struct):
     config: msgspec.Raw
 
 
-def load(folder: str | os.PathLike[str]) -> Config:
+class Watch:
+    """Tells, with one `stat` each, whether any definition file or the folder around it has changed since now."""
+
+    def __init__(self, root: Path) -> None:
+        names = {"semantic", "verified", *(stamp[0] for stamp in stamps(root))}
+        paths = sorted({str(root / part) for name in names for part in (name, os.path.dirname(name))})
+        self._seen = {path: _look(path) for path in paths if os.path.exists(path)}
+        newest = max(stamp[3] for stamp in self._seen.values() if stamp)
+        self._settled = time.time_ns() - newest > _SETTLED_NS
+
+    def changed(self) -> bool:
+        return not self._settled or any(_look(path) != stamp for path, stamp in self._seen.items())
+
+
+def find_root(folder: str | os.PathLike[str]) -> Path:
     root = Path(os.path.abspath(folder))
     root = root.parent if root.name == "shelduck.yaml" else root
     if not os.path.isfile(root / "shelduck.yaml"):
         raise ConfigError(f"There is no shelduck.yaml in {root}. Name a project folder, or make one: shelduck demo")
+    return root
+
+
+def load(folder: str | os.PathLike[str]) -> Config:
+    root = find_root(folder)
     found = stamps(root)
     key = [*found, *_stamps_of_code()]
     cache = state_folder(root) / "project.json"
@@ -45,7 +64,7 @@ def load(folder: str | os.PathLike[str]) -> Config:
     config = files.compile()
     # A file written within the clock's last tick could change again and keep its stamp.
     if all(started - stamp[3] > _SETTLED_NS for stamp in found):
-        _write(cache, _Cached(key, _digests(files.environment), msgspec.Raw(msgspec.json.encode(config))))
+        write_cache(cache, _Cached(key, _digests(files.environment), msgspec.Raw(msgspec.json.encode(config))))
     return config
 
 
@@ -94,6 +113,13 @@ def _stamp(name: str, stat: os.stat_result) -> Stamp:
     return name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
+def _look(path: str) -> Stamp | None:
+    try:
+        return _stamp(path, os.stat(path))
+    except OSError:
+        return None
+
+
 def _stamps_of_code() -> list[Stamp]:
     """An upgrade of Shelduck voids the cache."""
     return sorted(_stamp(entry.name, entry.stat()) for entry in os.scandir(Path(__file__).parent) if entry.is_file())
@@ -107,7 +133,8 @@ def _digests(names: dict[str, str]) -> dict[str, str]:
     return {name: hashlib.sha256(repr(os.environ.get(name)).encode()).hexdigest() for name in names}
 
 
-def _write(cache: Path, content: _Cached) -> None:
+def write_cache(cache: Path, content: object) -> None:
+    """Save JSON whole or not at all. A cache that cannot be saved costs only time."""
     partial = cache.with_suffix(f".{os.getpid()}.{time.monotonic_ns()}")
     try:
         partial.write_bytes(msgspec.json.encode(content))

@@ -22,6 +22,12 @@ class Role(Value, frozen=True):
     tables: Literal["all"] | dict[str, Grant] = {}
     description: str = ""
     raw_paths: bool = False
+    console: bool = False
+    """May review, edit definitions, read the audit log and view as any role."""
+    tools: dict[str, Literal["all"] | tuple[str, ...]] = {}
+    """For each `mcp` source, the tools that the role may call."""
+    engines: tuple[str, ...] | None = None
+    """The remote engines that its statements may be sent to."""
 
 
 class Policies(Value, frozen=True):

@@ -5,7 +5,10 @@ from typing import Annotated, Literal
 import msgspec
 
 from shelduck.config.base import Positive, Seconds, Size, Value
+from shelduck.config.model import ModelSettings
+from shelduck.config.server import ServerSettings
 from shelduck.config.sources import SourceSettings, TableSettings
+from shelduck.config.store import StoreSettings
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTHS = (
@@ -40,6 +43,9 @@ class Settings(Value, frozen=True):
     fiscal_year_starts: Month = "january"
     cache: Literal["disk", "memory"] = "disk"
     limits: Limits = Limits()
+    model: ModelSettings | None = None
+    server: ServerSettings = ServerSettings()
+    store: StoreSettings = StoreSettings()
     sources: dict[str, SourceSettings] = {}
     tables: dict[str, TableSettings] = {}
 

@@ -1,23 +1,20 @@
 """The `sources` and `tables` of shelduck.yaml: where data lies."""
 
-from typing import Literal
+from shelduck.config.base import Positive, one_or_many
+from shelduck.config.databases import DatabaseSource
+from shelduck.config.formats import FileOptions
+from shelduck.config.lakes import LakeSource
+from shelduck.config.remote import RemoteSource
 
-from shelduck.config.base import Positive, Value, one_or_many
-
-
-class DuckDBSource(Value, frozen=True, tag_field="type", tag="duckdb"):
-    path: str
-
-
-SourceSettings = DuckDBSource
+SourceSettings = DatabaseSource | LakeSource | RemoteSource
+"""Each `type` is opened by the module of that name in `shelduck.sources.kinds`."""
 
 
-class Location(Value, frozen=True):
+class Location(FileOptions, frozen=True):
     """One way to reach a table: `files` (a file, folder or glob), or a source's `table` by its dotted name."""
 
     files: str | tuple[str, ...] | None = None
     table: str | None = None
-    format: Literal["parquet", "csv", "json"] | None = None
     partition: str | tuple[str, ...] | None = None
 
     @property

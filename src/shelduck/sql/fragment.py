@@ -7,11 +7,9 @@ import msgspec
 from shelduck.errors import QueryError
 from shelduck.sql import tree
 from shelduck.sql.pivot import parse_query
-from shelduck.sql.text import fold, parameters, trim
+from shelduck.sql.text import CLOCK_WORDS, fold, parameters, trim
 
 Name = tuple[str, ...]
-
-_KEYWORDS = frozenset({"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"})
 
 
 class Fragment(msgspec.Struct, frozen=True, array_like=True):
@@ -77,7 +75,7 @@ def _free_tables(node: tree.Node, local: frozenset[str]) -> Iterator[Name]:
 def _references(node: tree.Node, bound: frozenset[str]) -> Iterator[tree.Node]:
     kind = node.get("class")
     if kind == "COLUMN_REF":
-        if fold(node["column_names"][0]) not in bound | _KEYWORDS:
+        if fold(node["column_names"][0]) not in bound | CLOCK_WORDS:
             yield node
     elif kind == "LAMBDA" and not _is_json_arrow(node):
         names = {fold(part["column_names"][0]) for part in tree.walk(node["lhs"]) if "column_names" in part}

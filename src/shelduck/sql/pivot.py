@@ -1,5 +1,7 @@
 """Parses a PIVOT that takes its columns from the data, which DuckDB's serializer declines."""
 
+import itertools
+
 from shelduck.sql import tree
 from shelduck.sql.text import Token, tokens
 
@@ -21,9 +23,9 @@ def parse_query(db: tree.Connection, sql: str) -> tree.Node:
         ]
         if not additions:
             raise
-    edges = [0, *(at for at, _ in sorted(additions))]
-    pieces = [sql[start:at] + text for start, (at, text) in zip(edges, sorted(additions), strict=False)]
-    return tree.parse(db, "".join(pieces) + sql[edges[-1] :])
+    for start, end, text in sorted(additions, reverse=True):
+        sql = sql[:start] + text + sql[end:]
+    return tree.parse(db, sql)
 
 
 def _same_level(found: list[Token], start: int) -> list[Token]:
@@ -44,8 +46,8 @@ def _same_level(found: list[Token], start: int) -> list[Token]:
     return level
 
 
-def _closings(level: list[Token]) -> list[tuple[int, str]]:
-    """What to add, and where, so that each expression after this PIVOT's ON has a constant IN list."""
+def _closings(level: list[Token]) -> list[tuple[int, int, str]]:
+    """The edits (start, end, text) so that each expression after this PIVOT's ON has a constant IN list."""
     words = [token.word for token in level]
     joins = 0
     for at, word in enumerate(words):
@@ -59,11 +61,12 @@ def _closings(level: list[Token]) -> list[tuple[int, str]]:
         return []
     end = next((i for i in range(at, len(words)) if words[i] in _ENDS), len(words))
     commas = [at, *(i for i in range(at, end) if words[i] == ","), end]
-    additions = []
-    for before, after in zip(commas, commas[1:], strict=False):  # noqa: RUF007
+    edits = []
+    for before, after in itertools.pairwise(commas):
         last = level[after - 1]
         if "in" not in words[before:after]:
-            additions += [(last.end, " IN (NULL) ")] if after > before + 1 else []
-        elif last.kind == "group" and last.text in _QUERY:
-            additions += [(last.start, " (NULL, "), (last.end, ") ")]
-    return additions
+            edits += [(last.end, last.end, " IN (NULL) ")] if after > before + 1 else []
+        elif last.kind == "group" and last.text in _QUERY and after == end:  # IN (subquery): shown as an aggregate
+            edits.append((last.start, last.start, " (NULL) USING "))
+            edits += [(level[end].start, level[end].end, ",")] if words[end : end + 1] == ["using"] else []
+    return edits

@@ -9,13 +9,15 @@ from typing import NamedTuple
 from shelduck.errors import QueryError
 
 _TOKEN = r"""(?isx)
-      (?P<comment> --[^\n\r]* | /\*.*?\*/ )
-    | (?P<string> e'(?:[^'\\]|\\.|'')*+' | '(?:[^']|'')*+' | (?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag) )
+      (?P<comment> --[^\n\r]* | /\* )
+    | (?P<string> e'(?:[^'\\]|\\.|'')*+' | '(?:[^']|'')*+' | (?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?:(?P=tag)|\Z) )
     | (?P<parameter> \$\w+ )
     | (?P<name> "(?:[^"]|"")*+" )
     | (?P<word> \w[\w$]* )
     | (?P<symbol> \S )
 """
+CLOCK_WORDS = frozenset({"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"})
+"""Parsed as column references, and bound as the clock where no column has the name."""
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
@@ -37,9 +39,19 @@ class Token(NamedTuple):
 
 def tokens(sql: str, start: int = 0) -> Iterator[Token]:
     """Split SQL, without its comments. For finding places in the text; the gate trusts only DuckDB's parse."""
-    for match in re.compile(_TOKEN).finditer(sql, start):
+    pattern = re.compile(_TOKEN)
+    while match := pattern.search(sql, start):
+        start = _comment_end(sql, match.end()) if match.group() == "/*" else match.end()
         if match.lastgroup != "comment":
             yield Token(match.lastgroup or "", match.group(), match.start(), match.end())
+
+
+def _comment_end(sql: str, start: int) -> int:
+    depth = 1
+    for mark in re.compile(r"/\*|\*/").finditer(sql, start):
+        if not (depth := depth + (1 if mark.group() == "/*" else -1)):
+            return mark.end()
+    return len(sql)
 
 
 def fold(name: str) -> str:

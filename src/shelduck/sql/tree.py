@@ -120,3 +120,19 @@ def locate(sql: str, node: Node, parts: int) -> tuple[int, int] | None:
             break
     whole = len(found) == 2 * parts - 1 and all(dot.text == "." for dot in found[1::2])
     return (found[0].start, found[-1].end) if whole else None
+
+
+def text_of(node: Node) -> str | None:
+    """The value of a string constant; None for any other node."""
+    if node.get("class") != "CONSTANT":
+        return None
+    if "literal" in node:
+        return node["literal"].get("text", "") if node["literal"]["kind"] == "STRING" else None
+    return node["value"].get("value") if node["value"]["type"]["id"] == "VARCHAR" else None
+
+
+def conjuncts(condition: Node | None) -> list[Node]:
+    """The terms of an AND."""
+    if condition and condition["type"] == "CONJUNCTION_AND":
+        return [term for child in condition["children"] for term in conjuncts(child)]
+    return [condition] if condition else []

@@ -1,0 +1,75 @@
+"""SHOW TABLES and information_schema, answered from what the role sees and not from DuckDB's catalog."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from shelduck.engine.database import Database
+from shelduck.engine.gate import Passed
+from shelduck.engine.statement import Statement
+from shelduck.errors import Refused
+from shelduck.sources import Columns
+from shelduck.sql import tree
+from shelduck.sql.text import fold
+from shelduck.sql.transfer import rows_query
+
+Entries = Mapping[tuple[str, str], Callable[[], Columns]]
+"""Each catalog and table name, with a way to its columns."""
+
+_TABLE = ("table_catalog", "table_schema", "table_name")
+_COLUMN = ("column_name", "ordinal_position", "column_default", "is_nullable", "data_type")
+
+
+def shown(statement: Statement) -> str | None:
+    """Whether the statement is SHOW TABLES ("tables") or SHOW ALL TABLES ("all")."""
+    relation = statement.root.get("from_table", {})
+    if statement.kind != "query" or relation.get("type") != "SHOW_REF" or "query" in relation:
+        return None
+    if statement.query.lstrip().lower().startswith(("select", "from", "with")):
+        return None
+    return {'"tables"': "tables", "__show_tables_expanded": "all"}.get(relation.get("table_name", ""))
+
+
+def show(which: str, entries: Entries) -> str:
+    """The query that gives the listing."""
+    if which == "tables":
+        return rows_query(["name"], ["VARCHAR"], sorted((name,) for _, name in entries))
+    rows = [
+        (catalog, "main", name, list(columns), list(columns.values()), catalog == "temp")
+        for (catalog, name), columns in _described(entries)
+    ]
+    names = ["database", "schema", "name", "column_names", "column_types", "temporary"]
+    return rows_query(names, ["VARCHAR"] * 3 + ["VARCHAR[]"] * 2 + ["BOOLEAN"], rows)
+
+
+def redirect(engine: Database, statement: Statement, passed: Passed, entries: Entries) -> Statement:
+    """The statement with each information_schema table replaced by the role's own."""
+    spans = {tree.locate(statement.query, node, 2): fold(node["table_name"]) for node in passed.catalog}
+    query = statement.query
+    engine.db.execute("CREATE SCHEMA IF NOT EXISTS memory.__catalog")
+    for table in set(spans.values()):
+        engine.db.execute(f"CREATE OR REPLACE TABLE memory.__catalog.{table} AS {_rows(table, entries)}")
+    for span in sorted(filter(None, spans), reverse=True):
+        query = f"{query[: span[0]]} memory.__catalog.{spans[span]} {query[span[1] :]}"
+    if statement.kind != "view" and not statement.open_pivot:
+        root = tree.parse(engine.db, query)
+        if not any(fold(node.get("schema_name", "")) == "information_schema" for node in tree.walk(root)):
+            return statement._replace(query=query)
+    raise Refused("information_schema can be read only by a plain query.")
+
+
+def _described(entries: Entries) -> Iterable[tuple[tuple[str, str], Columns]]:
+    return [(key, entries[key]()) for key in sorted(entries)]
+
+
+def _rows(table: str, entries: Entries) -> str:
+    if table == "schemata":
+        return rows_query(["catalog_name", "schema_name"], ["VARCHAR"] * 2, [("memory", "main"), ("temp", "main")])
+    if table == "tables":
+        kinds = {"memory": "BASE TABLE", "temp": "LOCAL TEMPORARY"}
+        rows = [(catalog, "main", name, kinds[catalog]) for catalog, name in sorted(entries)]
+        return rows_query([*_TABLE, "table_type"], ["VARCHAR"] * 4, rows)
+    cells = [
+        (catalog, "main", name, column, at, None, "YES", kind)
+        for (catalog, name), columns in _described(entries)
+        for at, (column, kind) in enumerate(columns.items(), 1)
+    ]
+    return rows_query([*_TABLE, *_COLUMN], ["VARCHAR"] * 4 + ["INTEGER"] + ["VARCHAR"] * 3, cells)

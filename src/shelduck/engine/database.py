@@ -1,0 +1,115 @@
+"""One locked DuckDB instance, which serves one effective policy."""
+
+import os
+import shutil
+import weakref
+from collections.abc import Callable, Hashable, Iterable
+from pathlib import Path
+
+import duckdb
+
+from shelduck.config import Config
+from shelduck.engine.names import View
+from shelduck.sources import Source
+from shelduck.sql.text import literal, quote
+from shelduck.sql.tree import DUCKDB_2, OFFLINE, Connection
+
+_SYSTEM_PREFIXES = ("duckdb_", "pg_", "pragma_", "sqlite_")
+
+
+class Database:
+    """Only Shelduck's own SQL runs before `lock`. `db` is the connection of the session that holds the instance."""
+
+    def __init__(self, config: Config, state: Path, allowed: Callable[[], list[str]]) -> None:
+        settings = config.settings
+        self.scratch = state / f"engine-{os.getpid()}-{os.urandom(4).hex()}"
+        """Where it spills, and the only place that it can write to."""
+        options = {
+            **OFFLINE,
+            "allow_community_extensions": False,
+            "python_enable_replacements": False,
+            "memory_limit": settings.limits.memory,
+            "temp_directory": str(self.scratch) if settings.cache == "disk" else "",
+            "secret_directory": str(self.scratch / "secrets"),
+        } | ({"threads": settings.limits.threads} if settings.limits.threads else {})
+        self._root = duckdb.connect(config=options)
+        self._timezone = settings.timezone
+        self._allowed = allowed
+        self._states: dict[Source, Hashable] = {}
+        self._views: dict[str, Hashable] = {}
+        self._homes: set[tuple[str, ...]] = {()}
+        self._system_views: set[str] | None = None
+        self._discarded: list[str] = []
+        self.locked = False
+        self.db = self._root.cursor()
+        weakref.finalize(self, shutil.rmtree, self.scratch, ignore_errors=True)
+
+    @property
+    def prepared(self) -> set[Source]:
+        return {source for source in self._states if source.needs_preparing}
+
+    def serves(self, sources: Iterable[Source]) -> bool:
+        return not self.locked or all(source in self._states or not source.needs_preparing for source in sources)
+
+    def prepare(self, source: Source) -> None:
+        if source.needs_preparing and source not in self._states:
+            source.prepare(self.db)
+            self._states[source] = None
+
+    def lock(self) -> None:
+        paths = [*self._allowed(), *(path for source in self._states for path in source.allowed()), f"{self.scratch}/"]
+        self.db.execute(
+            f"SET GLOBAL TimeZone = {literal(self._timezone)}; SET GLOBAL Calendar = 'gregorian';"
+            f"SET allowed_directories = {literal([path for path in paths if path.endswith('/')])};"
+            f"SET allowed_paths = {literal([path for path in paths if not path.endswith('/')])}::VARCHAR[];"
+            "SET enable_external_access = false; SET lock_configuration = true"
+        )
+        self.locked = True
+
+    def refresh(self, source: Source) -> None:
+        self._states[source] = source.refresh(self.db, self._states.get(source))
+
+    def install(self, view: View, query: str, *, barrier: bool, columns: Hashable) -> None:
+        """Make `view` give `query`. Behind a barrier, no condition of the caller's is evaluated inside it."""
+        if self._views.get(view.qualified) == (query, barrier, columns):
+            return
+        if (home := view.name[:-1]) not in self._homes:
+            self.db.execute(f"ATTACH IF NOT EXISTS ':memory:' AS {quote(home[0])}")
+            if home[1:]:
+                self.db.execute(f"CREATE SCHEMA IF NOT EXISTS {quote(*home)}")
+            self._homes.add(home)
+        self._views.pop(view.qualified, None)
+        secure, fence = ("SECURE ", "") if DUCKDB_2 else ("", " OFFSET 0")
+        self.db.execute(
+            f"CREATE OR REPLACE {secure if barrier else ''}VIEW {view.qualified} AS {query}{fence if barrier else ''}"
+        )
+        self._views[view.qualified] = query, barrier, columns
+
+    def is_system_view(self, name: str) -> bool:
+        if not name.startswith(_SYSTEM_PREFIXES):
+            return False
+        if self._system_views is None:
+            rows = self.db.execute("SELECT view_name FROM duckdb_views() WHERE internal").fetchall()
+            self._system_views = {row[0] for row in rows}
+        return name in self._system_views
+
+    def private_name(self, owner: object) -> str:
+        """The name for a table that no statement can reach, which is dropped once `owner` is gone."""
+        self.db.execute("CREATE SCHEMA IF NOT EXISTS memory.__private")
+        name = f"memory.__private.t{os.urandom(8).hex()}"
+        weakref.finalize(owner, self._discarded.append, name)
+        return name
+
+    def cursor(self) -> Connection:
+        return self._root.cursor()
+
+    def sweep(self) -> None:
+        while self._discarded:
+            self.db.execute(f"DROP TABLE IF EXISTS {self._discarded.pop()}")
+
+    def rest(self) -> None:
+        """Forget the session: a new connection has none of its temp objects."""
+        self.db.close()
+        self.db = self._root.cursor()
+        self.sweep()
+        self._states = {source: source.rest(self.db, state) for source, state in self._states.items()}

@@ -1,0 +1,281 @@
+"""The one door: every statement of a session comes through here, and leaves an audit record."""
+
+import contextlib
+import os
+import time
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import msgspec
+
+from shelduck.config.base import size_in_bytes
+from shelduck.engine import explanation, export
+from shelduck.engine.budget import Budget
+from shelduck.engine.job import Job
+from shelduck.engine.result import Provenance, Result, Row, require
+from shelduck.engine.seat import Seat
+from shelduck.engine.shared import Rows, Shared
+from shelduck.engine.workspace import Stored
+from shelduck.errors import QueryError, Refused, ShelduckError, SourceError, did_you_mean
+from shelduck.policy import Access
+from shelduck.sources import Columns
+from shelduck.sql.text import fold, trim
+from shelduck.sql.transfer import rows_query
+from shelduck.store import AuditRecord
+
+_ROWS_IN_PYTHON = 50_000
+"""A larger result stays in the engine, where memory is bounded."""
+_AUDITED_CHARACTERS = 100_000
+
+
+class Purpose(msgspec.Struct, frozen=True):
+    """Why a statement runs. Those of one question share `versions`, so that it sees one version of the data."""
+
+    tier: str = "sql"
+    question: str = ""
+    versions: dict[str, str] = {}
+
+
+class _Entry:
+    """What the audit record of the running statement will say."""
+
+    job: Job | None = None
+    rows: int | None = None
+
+
+class Door:
+    """Thread-safe: calls take turns. With a `budget`, what the session spends is limited."""
+
+    def __init__(self, shared: Shared, access: Access, user: str, budget: Budget | None = None) -> None:
+        self.access, self.user, self.budget = access, user, budget
+        self.id = os.urandom(8).hex()
+        self._shared, self._seat = shared, Seat(shared, access)
+        self._settings = shared.config.settings
+        self._max_bytes = size_in_bytes(self._settings.limits.statement_size)
+
+    def run(self, sql: str, purpose: Purpose | None = None, *, keep: bool = False) -> Result:
+        """Run any allowed statement. `keep` leaves a query's rows in the engine, ready for a handle."""
+        with self._audited(sql, purpose) as (job, entry):
+            kind, workspace, engine = job.statement.kind, self._seat.workspace, self._seat.engine
+            if kind == "query":
+                result = self._query(job, purpose, keep=keep)
+            elif kind == "explain":
+                result = self._explain_statement(job)
+            elif kind == "drop":
+                workspace.drop(engine, job.statement.name, lenient=job.statement.option == "if")
+                result = self._result(job, Rows(["Success"], ["BOOLEAN"], []))
+            else:
+                result = self._create(job, purpose)
+            entry.rows = result.row_count
+            return result
+
+    def lookup(self, sql: str) -> list[Row]:
+        """A query that Shelduck makes on the caller's behalf, such as for a dimension's values."""
+        return self.run(sql, Purpose("lookup")).rows
+
+    def explain(self, sql: str, purpose: Purpose | None = None) -> explanation.Plan:
+        """What a query would read and give. Fails as running it would, short of reading rows."""
+        with self._audited(sql, purpose or Purpose("explain"), query_only=True) as (job, _):
+            columns = dict(job.bind())
+            job.plan()
+            return explanation.Plan(sql, columns, explanation.table_reads(self.access.rights, job.reads))
+
+    def bind(self, sql: str) -> list[tuple[str, str]]:
+        """The names and types that a query would give. It reads no row, costs nothing and is not audited."""
+        with self._seat.occupied():
+            return self._job(sql, query_only=True).bind()
+
+    def export(self, sql: str, path: str | os.PathLike[str], purpose: Purpose | None = None) -> int:
+        """Stream a query's rows to a .csv, .parquet, .json or .jsonl file, and return their number."""
+        target = Path(path)
+        export.file_format(target)
+        with self._audited(trim(sql), purpose, query_only=True) as (job, entry):
+            engine, query = self._seat.engine, job.statement.embeddable
+            columns = [] if job.statement.open_pivot else job.bind()
+            self._plan(job, purpose)
+            if job.statement.open_pivot:
+                stored = job.execute(lambda: Stored(engine, query))
+                columns, query = list(stored.columns.items()), f"FROM {stored.table}"
+            names, types = [name for name, _ in columns], [kind for _, kind in columns]
+            entry.rows = job.execute(lambda: export.copy(engine.db, query, names, types, target, engine.scratch))
+            return entry.rows
+
+    def stream(self, sql: str, purpose: Purpose | None = None) -> Any:
+        """A `pyarrow.RecordBatchReader` that holds only one batch at a time."""
+        require("pyarrow")
+        from shelduck.engine.stream import open_stream
+
+        with self._audited(sql, purpose, query_only=True) as (job, _):
+            self._plan(job, purpose)
+            return open_stream(job)
+
+    def hold(self, columns: Sequence[str], types: Sequence[str], rows: Sequence[Row], provenance: Provenance) -> Result:
+        """Rows from outside the engine, as a result that can have a handle. Values may be text of their type."""
+        with self._seat.occupied():
+            self._seat.reach([])
+            stored = Stored(self._seat.engine, rows_query(columns, types, rows))
+            return Result(list(stored.columns), list(stored.columns.values()), stored, provenance, self._handle)
+
+    def tables(self) -> list[str]:
+        """The tables that the role sees."""
+        return list(self.access.rights.tables)
+
+    def table_named(self, name: tuple[str, ...]) -> str | None:
+        """The granted table that a dotted name in SQL means."""
+        view = self._seat.names.find(name)
+        return view.table if view else None
+
+    def temps(self) -> dict[str, Columns]:
+        """The session's own tables, views and handles."""
+        return dict(self._seat.workspace.columns)
+
+    def columns(self, table: str) -> Columns:
+        """The names and types that the role sees of a table, or of one of the session's own."""
+        with self._seat.occupied():
+            if own := self._seat.workspace.columns.get(fold(table)):
+                return dict(own)
+            names = self._seat.names
+            if not (view := names.find((table,)) or names.find(tuple(table.split(".")))):
+                raise QueryError(f"There is no table named {table}.{did_you_mean(table, names.listed())}")
+            return dict(self._seat.columns(view))
+
+    def version(self, tables: Iterable[str]) -> Hashable | None:
+        """Differs whenever what the role sees of these tables may have. None where there is no telling."""
+        seat = self._seat
+        with seat.occupied():
+            views = [seat.names.default(table) for table in tables]
+            seat.reach(views)
+            versions = tuple(seat.planner.version(seat.engine, view) for view in views)
+            return None if None in versions else versions
+
+    def record(self, purpose: Purpose, outcome: str, **fields: Any) -> None:
+        """Add to the audit log. If that fails, so does whatever was asked."""
+        rights = self.access.rights
+        self._shared.store.record(
+            AuditRecord(
+                at=time.time(),
+                user=self.user,
+                role=rights.role,
+                policy_version=rights.config.policy_version,
+                tier=purpose.tier,
+                question=purpose.question[:_AUDITED_CHARACTERS],
+                outcome=outcome,
+                session=self.id,
+                **fields,
+            )
+        )
+
+    def interrupt(self) -> None:
+        """Stop the running statement, from another thread."""
+        self._seat.interrupt()
+
+    def rest(self) -> None:
+        """Let another session use the engine until the next statement, if this one has nothing in it."""
+        self._seat.rest()
+
+    def close(self) -> None:
+        self._seat.close()
+
+    def _job(self, sql: str, *, query_only: bool) -> Job:
+        if not isinstance(sql, str):
+            raise QueryError("A statement must be text.")
+        if len(sql) > self._max_bytes or len(sql.encode(errors="replace")) > self._max_bytes:
+            raise Refused(f"The statement is longer than the limit of {self._settings.limits.statement_size}.")
+        job = Job(self._seat, sql)
+        if query_only and job.statement.kind != "query":
+            raise Refused("Only a query is allowed here.")
+        return job
+
+    @contextlib.contextmanager
+    def _audited(self, sql: str, purpose: Purpose | None, *, query_only: bool = False) -> Iterator[tuple[Job, _Entry]]:
+        entry, outcome, problem = _Entry(), "error", ""
+        try:
+            if self.budget:
+                self.budget.admit()
+            with self._seat.occupied():
+                entry.job = self._job(sql, query_only=query_only)
+                yield entry.job, entry
+            outcome = "ok"
+        except ShelduckError as error:
+            outcome, problem = "refused" if isinstance(error, Refused) else "error", str(error)
+            raise
+        except KeyboardInterrupt:
+            outcome = "interrupted"
+            raise
+        finally:
+            seconds = entry.job.seconds if entry.job else 0.0
+            if self.budget:
+                self.budget.charge(entry.job.partitions if entry.job and seconds else 0, seconds)
+            text = str(sql)[: self._max_bytes]
+            self.record(
+                purpose or Purpose(), outcome, sql=text, rows=entry.rows, engine_ms=seconds * 1e3, error=problem
+            )
+
+    def _plan(self, job: Job, purpose: Purpose | None) -> None:
+        job.plan()
+        if self.budget:
+            self.budget.admit(job.partitions)
+        if purpose and any(purpose.versions.setdefault(key, now) != now for key, now in job.versions.items()):
+            raise SourceError("The data changed while this question was being answered. Ask it again.")
+
+    def _query(self, job: Job, purpose: Purpose | None, *, keep: bool) -> Result:
+        self._plan(job, purpose)
+        engine, key = self._seat.engine, job.cache_key()
+        if key and (cached := self._shared.results.get(key)):
+            return self._result(job, cached, cached=True)
+        first = None if keep else job.execute(lambda: self._fetch(job.statement.query))
+        if first and len(first.rows) <= _ROWS_IN_PYTHON:
+            if key:
+                self._shared.results.put(key, 2 * len(job.sql) + 200 * len(job.versions), first)
+            return self._result(job, first)
+        stored = job.execute(lambda: Stored(engine, job.statement.embeddable))
+        columns = first.columns if first else list(stored.columns)
+        return Result(columns, list(stored.columns.values()), stored, self._provenance(job), self._handle)
+
+    def _fetch(self, sql: str) -> Rows:
+        db = self._seat.engine.db.execute(sql)
+        names, types = [column[0] for column in db.description], [str(column[1]) for column in db.description]
+        try:
+            return Rows(names, types, db.fetchmany(_ROWS_IN_PYTHON + 1))
+        except (ArithmeticError, ValueError, TypeError) as error:
+            raise duckdb.ConversionException(f"A value cannot be given to Python: {error}") from None
+
+    def _create(self, job: Job, purpose: Purpose | None) -> Result:
+        statement, workspace, engine = job.statement, self._seat.workspace, self._seat.engine
+        rows = Rows(["Count"], ["BIGINT"], [])
+        if workspace.should_create(engine, statement):
+            if statement.kind == "table":
+                self._plan(job, purpose)
+            elif fold(statement.name) in job.passed.temps:
+                raise QueryError(f"The view {statement.name} would be defined by itself.")
+            else:
+                job.bind()
+            rows = job.execute(lambda: self._fetch(statement.creation()))
+            workspace.created(engine, statement, governed=job.governed)
+        return self._result(job, rows)
+
+    def _explain_statement(self, job: Job) -> Result:
+        job.bind()
+        job.plan()
+        if self.access.rights.restricted:
+            told = explanation.as_query(explanation.table_reads(self.access.rights, job.reads))
+            return self._result(job, self._fetch(told))
+        sql = f"EXPLAIN {job.statement.option} {job.statement.embeddable}"
+        return self._result(job, job.execute(lambda: self._fetch(sql)))
+
+    def _provenance(self, job: Job, *, cached: bool = False) -> Provenance:
+        tables = tuple(sorted({view.table for view in job.passed.views}))
+        zone = self._settings.timezone
+        return Provenance(job.sql, job.seconds * 1e3, job.governed, tables, job.versions, cached, timezone=zone)
+
+    def _result(self, job: Job, rows: Rows, *, cached: bool = False) -> Result:
+        return Result(*rows, self._provenance(job, cached=cached), self._handle)
+
+    def _handle(self, result: Result) -> str:
+        seat = self._seat
+        with seat.occupied():
+            seat.reach([])
+            stored = result.stored or Stored(seat.engine, rows_query(result.columns, result.types, result.rows))
+            return seat.workspace.hold(seat.engine, stored, governed=result.governed)

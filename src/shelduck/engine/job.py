@@ -1,0 +1,130 @@
+"""One statement on its way through the door: gate, policy, cost, engine."""
+
+import time
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
+import duckdb
+
+from shelduck.engine import catalog, faults
+from shelduck.engine.gate import Passed
+from shelduck.engine.planner import Read
+from shelduck.engine.seat import Seat
+from shelduck.engine.statement import Statement, read_statement
+from shelduck.errors import Refused
+
+T = TypeVar("T")
+
+
+class Job:
+    """Creating one parses and gates the text. `plan` and `execute` take it the rest of the way."""
+
+    def __init__(self, seat: Seat, sql: str) -> None:
+        self.seat, self.sql = seat, sql
+        self.statement = seat.shared.statements.get(sql) or read_statement(seat.engine.db, sql)
+        seat.shared.remember(sql, self.statement)
+        self.passed = Passed()
+        self.reads: list[Read] = []
+        self.barrier = False
+        self.seconds = 0.0
+        if listing := catalog.shown(self.statement):
+            self.statement = Statement("query", catalog.show(listing, seat.entries()), {})
+            self.passed.random = True
+        elif self.statement.kind != "drop":
+            self.passed = seat.workspace.gate(seat.engine).check(self.statement.root)
+            seat.planner.check_paths(self.passed)
+            seat.workspace.touch(self.passed)
+        if self.passed.catalog:
+            entries = seat.entries()
+            for view in seat.names.rights.tables if seat.shared.config.settings.sources else ():
+                entries["memory", view]()  # an engine that must change to reach a source does so now
+            self.statement = catalog.redirect(seat.engine, self.statement, self.passed, entries)
+        seat.reach(self.passed.views, self.passed.paths)
+
+    @property
+    def governed(self) -> bool:
+        rights, derived = self.seat.names.rights, self.seat.workspace.governed
+        return any(rights.governs(view.table) for view in self.passed.views) or not derived.isdisjoint(
+            self.passed.temps
+        )
+
+    @property
+    def partitions(self) -> int:
+        return sum(read.scan.partitions or 0 for read in self.reads)
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of the tables that it names. Those that a policy consults are not the caller's to know."""
+        return {key: version for read in self.reads for key, version in (read.scan.versions or {}).items()}
+
+    def cache_key(self) -> Hashable | None:
+        """What the rows depend on; None if that cannot be told."""
+        passed, planner = self.passed, self.seat.planner
+        if passed.random or passed.reads_clock or passed.temps or passed.catalog or passed.paths or not self.reads:
+            return None
+        scans = [scan for read in self.reads for scan in (read.scan, *read.consulted.values())]
+        if any(scan.versions is None for scan in scans) or not all(planner.is_steady(r.view) for r in self.reads):
+            return None
+        state = tuple((tuple((scan.versions or {}).items()), tuple(scan.columns.items())) for scan in scans)
+        return self.seat.access.key, self.sql, state
+
+    def bind(self) -> list[tuple[str, str]]:
+        """The columns that the query would give, from schemas alone."""
+        self.reads = self.seat.planner.plan(self.seat.engine, self.statement, self.passed, reading=False)
+        self.seat.planner.install(self.seat.engine, self.reads, barrier=False)
+        query = self.statement.embeddable
+        with self.seat.translating(verbatim=False):
+            if self.statement.open_pivot:
+                return [(name, str(kind)) for name, kind, *_ in self.seat.engine.db.execute(query).description]
+            return [row[:2] for row in self.seat.engine.db.execute(f"DESCRIBE {query}").fetchall()]
+
+    def plan(self) -> None:
+        seat = self.seat
+        if not self.statement.open_pivot and any(seat.planner.table(view).distant for view in self.passed.views):
+            self.bind()  # a misspelt column costs no request
+        self.reads = seat.planner.plan(seat.engine, self.statement, self.passed)
+
+    def execute(self, action: Callable[[], T], *, cautious: bool = False) -> T:
+        """Run `action` over the governed views. It may run twice, so one that fails must leave nothing behind.
+
+        `cautious` is for work that can fail after this returns, too late to be run again behind the barrier.
+        """
+        seat, passed = self.seat, self.passed
+        filtered = any(seat.names.rights.filters_rows(read.view.table) for read in self.reads)
+        temp_columns = [seat.workspace.columns[name] for name, view in passed.temps.items() if not view]
+        self.barrier = (cautious and filtered and passed.has_conditions) or seat.planner.wants_barrier(
+            self.reads, passed, temp_columns
+        )
+        with seat.translating(verbatim=self.statement.query == self.sql):
+            try:
+                outcome = self._attempt(action, last=self.barrier or not filtered)
+            except _FailedInTheOpen:
+                self.barrier = True
+                outcome = self._attempt(action, last=True)
+        if passed.reads_clock and self.partitions:
+            chosen = [read.scan.sql for read in self.reads]
+            if chosen != [read.scan.sql for read in seat.planner.plan(seat.engine, self.statement, passed)]:
+                raise Refused("The clock moved on to other partitions while the statement ran. Run it again.")
+        return outcome
+
+    def _attempt(self, action: Callable[[], T], *, last: bool) -> T:
+        seat = self.seat
+        seat.planner.install(seat.engine, self.reads, barrier=self.barrier)
+        started = time.perf_counter()
+        try:
+            return action()
+        except (duckdb.InterruptException, *faults.FATAL):
+            raise
+        except duckdb.Error as error:
+            binding = isinstance(error, faults.BINDING)
+            if not last:
+                raise _FailedInTheOpen from None  # the error may be a hidden row's
+            if not isinstance(error, duckdb.OutOfMemoryException):
+                seat.planner.probe(seat.engine, self.reads, self.passed, rows=not binding)
+            raise
+        finally:
+            self.seconds += time.perf_counter() - started
+
+
+class _FailedInTheOpen(Exception):
+    pass

@@ -1,0 +1,54 @@
+"""The names by which a role can call its tables."""
+
+import functools
+from typing import NamedTuple
+
+from shelduck.policy import Rights
+from shelduck.sql.text import fold, quote
+
+Name = tuple[str, ...]
+
+_HOME = {("main",), ("memory",), ("memory", "main")}
+
+
+class View(NamedTuple):
+    """One name of a granted table, and the path that it reads."""
+
+    table: str
+    path: str
+    name: Name
+
+    @property
+    def qualified(self) -> str:
+        """A dotted name lives in an empty catalog that is named after its first part."""
+        catalog, *middle = self.name[:-1] or ("memory",)
+        return quote(catalog, *(middle or ["main"]), self.name[-1])
+
+
+class Names:
+    def __init__(self, rights: Rights) -> None:
+        self.rights = rights
+        self._plain = {fold(table): table for table in rights.tables}
+
+    def default(self, table: str) -> View:
+        return View(table, next(iter(self.rights.config.settings.tables[table].locations)), (table,))
+
+    def find(self, name: Name) -> View | None:
+        folded = tuple(map(fold, name))
+        if len(name) == 1 or folded[:-1] in _HOME:
+            table = self._plain.get(folded[-1])
+            return None if table is None else self.default(table)
+        return self._dotted.get(folded)
+
+    def listed(self) -> list[str]:
+        """Every name, for hints."""
+        return [*self.rights.tables, *(".".join(view.name) for view in self._dotted.values())]
+
+    @functools.cached_property
+    def _dotted(self) -> dict[Name, View]:
+        found = {}
+        for table in self.rights.tables:
+            for path, location in self.rights.config.settings.tables[table].paths.items():
+                for name in [(path, table), *([tuple(location.table.split(".", 2))] if location.table else [])]:
+                    found[tuple(map(fold, name))] = View(table, path, name)
+        return found

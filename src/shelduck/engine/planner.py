@@ -1,0 +1,224 @@
+"""From a query that passed the gate to the governed views that it will read."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import duckdb
+
+from shelduck.engine import cost, faults, functions
+from shelduck.engine.barrier import needs_barrier
+from shelduck.engine.database import Database
+from shelduck.engine.gate import Passed
+from shelduck.engine.names import Names, View
+from shelduck.engine.pruning import Prover, Use
+from shelduck.engine.shared import Shared
+from shelduck.engine.statement import Statement
+from shelduck.errors import Refused, ShelduckError
+from shelduck.policy import Access
+from shelduck.sources import Columns, Scan, Source, Table
+from shelduck.sources.base import describe, no_rows
+from shelduck.sql import tree
+from shelduck.sql.text import CLOCK_WORDS, fold, quote
+
+
+class Read(NamedTuple):
+    """One view of a statement. `scan` is the table's own; `consulted` are those of its policy."""
+
+    view: View
+    scan: Scan
+    consulted: dict[str, Scan]
+    columns: Columns
+    """The visible ones, in their raw types."""
+    relation: str
+
+
+class Planner:
+    def __init__(self, shared: Shared, access: Access, names: Names) -> None:
+        self._shared, self._access, self._names = shared, access, names
+        self._rights, self._settings = access.rights, shared.config.settings
+        self._consults = functools.cache(access.consults)
+
+    def table(self, view: View) -> Table:
+        with self._reading(view):
+            return self._shared.sources.table(view.table, view.path)
+
+    def sources(self, views: Iterable[View]) -> dict[Source, tuple[View, bool]]:
+        """The sources behind these views, each with the view to blame for it, and whether only a policy reads it."""
+        found: dict[Source, tuple[View, bool]] = {}
+        for view in views:
+            found[self.table(view).source] = view, False
+            for name in self._consults(view.table):
+                with self._reading(view, hidden=True):
+                    found.setdefault(self.table(self._names.default(name)).source, (view, True))
+        return found
+
+    def connect(self, engine: Database, sources: Mapping[Source, tuple[View, bool]]) -> None:
+        for source, (view, hidden) in sources.items():
+            with self._reading(view, hidden=hidden):
+                engine.prepare(source)
+        if not engine.locked:
+            engine.lock()
+        for source, (view, hidden) in sources.items():
+            with self._reading(view, hidden=hidden):
+                engine.refresh(source)
+
+    def plan(self, engine: Database, statement: Statement, passed: Passed, *, reading: bool = True) -> list[Read]:
+        """Choose what to read and hold it to the limits. Without `reading`, each view has its columns and no rows."""
+        if not reading:
+            return [self._unread(engine, view) for view in passed.views]
+        uses: Sequence[Use] = ()
+        if any(self.table(view).keys for view in passed.views):
+            keys = functools.cache(lambda view: self._keys(engine, view, governed=True))
+            shadowed = functools.partial(self._is_column, engine, passed)
+            uses = Prover(self._names.find, keys, passed.temps, shadowed).uses(statement)
+        reads = [self._read(engine, view, passed, uses) for view in passed.views]
+        cost.admit(self._settings, {".".join(read.view.name): read.scan for read in reads})
+        return reads
+
+    def wants_barrier(self, reads: list[Read], passed: Passed, temp_columns: Iterable[Columns]) -> bool:
+        filtered = [self._rights.filters_rows(read.view.table) for read in reads]
+        if tree.DUCKDB_2 or not any(filtered):
+            return any(filtered)
+        columns = [
+            (name, "masked" if masked and self._rights.masks(read.view.table, name) else kind, hidden)
+            for read, hidden in zip(reads, filtered, strict=True)
+            for masked in [self._rights.tables[read.view.table].mask]
+            for name, kind in read.columns.items()
+            if fold(name) in passed.mentions
+        ]
+        columns += [(name, kind, False) for table in temp_columns for name, kind in table.items()]
+        return needs_barrier(passed.roots, columns)
+
+    def install(self, engine: Database, reads: list[Read], *, barrier: bool) -> None:
+        for read in reads:
+            fenced = barrier and self._rights.filters_rows(read.view.table)
+            with self._reading(read.view):
+                engine.install(read.view, read.relation, barrier=fenced, columns=tuple(read.scan.columns.items()))
+
+    def probe(self, engine: Database, reads: list[Read], passed: Passed, *, rows: bool) -> None:
+        """After a failure: if a governed view fails by itself, the message came from raw data or from the policy."""
+        for read in reads:
+            if self._rights.governs(read.view.table):
+                used = [name for name in read.columns if passed.all_columns or fold(name) in passed.mentions]
+                sums = "".join(f", max(hash({quote(name)}))" for name in used)
+                with self._reading(read.view):
+                    query = f"SELECT count(*){sums} FROM {read.view.qualified}"
+                    engine.db.execute(query if rows else f"DESCRIBE {query}").fetchall()
+
+    def columns(self, engine: Database, view: View) -> Columns:
+        """What the role sees of a table, in the types that it sees."""
+        read = self._unread(engine, view)
+        if self._rights.tables[view.table].mask or any("ENUM(" in kind for kind in read.columns.values()):
+            with self._reading(view):
+                return describe(engine.db, read.relation)
+        return read.columns
+
+    def version(self, engine: Database, view: View) -> Hashable | None:
+        with self._reading(view):
+            views = [view, *map(self._names.default, sorted(self._consults(view.table)))]
+            versions = tuple(self.table(each).version(engine.db) for each in views)
+        return versions if self.is_steady(view) and None not in versions else None
+
+    def is_steady(self, view: View) -> bool:
+        """Whether the policy gives the same rows for as long as the data is the same."""
+        return all(
+            functions.UNSTEADY.isdisjoint(part.functions) and CLOCK_WORDS.isdisjoint(part.mentions)
+            for part in self._rights.fragments(view.table)
+        )
+
+    def check_paths(self, passed: Passed) -> None:
+        """A file read by its path must lie under a declared table or source, and be neither hidden nor a definition."""
+        if not passed.paths:
+            return
+        allowed = self._shared.sources.scopes()
+        for path in passed.paths:
+            whole = path if "://" in path else os.path.join(self._shared.config.root, path)
+            scope = next((s for s in allowed if whole == s or (s.endswith("/") and whole.startswith(s))), None)
+            rest = whole[len(scope) :] if scope else ""
+            odd = "\\" in rest or any(part.startswith(".") for part in rest.split("/"))
+            if scope is None or odd or (rest and not self._shared.sources.is_data(rest)):
+                raise Refused("That path is not a data file under the project's declared sources.")
+
+    def _reading(self, view: View, *, hidden: bool = False) -> contextlib.AbstractContextManager[None]:
+        governed = view.table not in self._rights.tables or self._rights.governs(view.table)
+        return faults.reading(".".join(view.name), governed=governed, hidden=hidden)
+
+    def _raw_columns(self, engine: Database, view: View) -> Columns:
+        with self._reading(view):
+            return self.table(view).columns(engine.db)
+
+    def _unread(self, engine: Database, view: View) -> Read:
+        def empty(columns: Columns) -> Scan:
+            return Scan(no_rows(columns), columns, None)
+
+        with self._reading(view, hidden=True):
+            others = {name: self._names.default(name) for name in self._consults(view.table)}
+            consulted = {name: empty(self._raw_columns(engine, other)) for name, other in others.items()}
+        return self._governed(engine, view, empty(self._raw_columns(engine, view)), consulted)
+
+    def _read(self, engine: Database, view: View, passed: Passed, uses: Sequence[Use]) -> Read:
+        table, consults = self.table(view), self._consults(view.table)
+        policy = self._policy_columns(view.table)
+        wanted = None if passed.all_columns else frozenset(passed.mentions | policy)
+        need = cost.Need(engine.db, self._settings, view.table, wanted)
+        if table.keys:
+            own = [use for use in uses if use.view == view]
+            allowed, shown = self._allowed(engine, view), self._keys(engine, view, governed=True)
+            need = cost.Need(engine.db, self._settings, view.table, wanted, own, allowed, shown)
+        with self._reading(view):
+            scan = table.scan(engine.db, need)
+        consulted = {}
+        for name in consults:
+            with self._reading(view, hidden=True):
+                lookup = cost.Need(engine.db, self._settings, name, policy)
+                consulted[name] = self.table(self._names.default(name)).scan(engine.db, lookup)
+        return self._governed(engine, view, scan, consulted)
+
+    def _governed(self, engine: Database, view: View, scan: Scan, consulted: dict[str, Scan]) -> Read:
+        visible = self._access.columns(view.table, scan.columns, lambda: self._on_other_paths(view))
+        columns = {name: scan.columns[name] for name in visible}
+        relation = self._access.relation(view.table, columns, scan.sql, lambda name: consulted[name].sql)
+        return Read(view, scan, consulted, columns, relation)
+
+    def _on_other_paths(self, view: View) -> set[str]:
+        found: set[str] = set()
+        for path in self._settings.tables[view.table].paths.keys() - {view.path}:
+            other = view._replace(path=path)
+            with contextlib.suppress(ShelduckError, duckdb.Error):
+                engine = self._shared.new_engine(self._access)
+                self.connect(engine, {self.table(other).source: (other, False)})
+                found |= set(map(fold, self._raw_columns(engine, other)))
+        return found
+
+    def _policy_columns(self, table: str) -> frozenset[str]:
+        names = {name for part in self._rights.fragments(table) for name in part.mentions}
+        for member in self._rights.lineage(table):
+            names |= {fold(name) for link in self._rights.parents(member) for pair in link.columns for name in pair}
+        return frozenset(names)
+
+    def _keys(self, engine: Database, view: View, *, governed: bool) -> Columns:
+        """A table's partition keys; with `governed`, only those that the role sees as they are."""
+        if not (keys := self.table(view).keys):
+            return {}
+        types = {fold(name): kind for name, kind in self._raw_columns(engine, view).items()}
+        hidden = [k for k in keys if not self._rights.sees(view.table, k) or self._rights.masks(view.table, k)]
+        return {key: types[fold(key)] for key in keys if not (governed and key in hidden)}
+
+    def _allowed(self, engine: Database, view: View) -> list[tree.Node]:
+        """What the role's row filter implies for the partition keys."""
+        predicate, grant = self._access.predicate(view.table), self._rights.tables[view.table]
+        mentions = self._shared.config.fragments[grant.predicate].mentions if grant.predicate else ()
+        if not any(fold(key) in mentions for key in self.table(view).keys):
+            return []
+        sql = f"SELECT 1 FROM {quote(view.table)} WHERE ({predicate})"
+        raw = {fold(name) for name in self._raw_columns(engine, view)}
+        prover = Prover(lambda _: view, lambda _: self._keys(engine, view, governed=False), {}, raw.__contains__)
+        return prover.uses(Statement("query", sql, tree.parse(engine.db, sql)))[0].conditions
+
+    def _is_column(self, engine: Database, passed: Passed, word: str) -> bool:
+        aliases = (node.get("alias", "") for node in tree.walk(passed.roots))
+        stored = (name for view in passed.views for name in self._unread(engine, view).columns)
+        return word in map(fold, [*aliases, *stored])

@@ -1,0 +1,142 @@
+"""The rows of one statement, and how they came about."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+import msgspec
+
+from shelduck.engine import export, faults
+from shelduck.engine.workspace import Stored
+from shelduck.errors import QueryError, missing_extra
+from shelduck.sql.text import literal
+from shelduck.sql.transfer import rows_query
+from shelduck.sql.tree import OFFLINE, Connection
+
+if TYPE_CHECKING:
+    from shelduck.display.chart import Chart
+
+Row = tuple[Any, ...]
+
+
+class Provenance(msgspec.Struct, frozen=True):
+    """`governed`: a policy hid rows or values. `versions`: each file or snapshot read. `engine`: where it ran."""
+
+    sql: str
+    engine_ms: float = 0.0
+    governed: bool = False
+    tables: tuple[str, ...] = ()
+    versions: Mapping[str, str] = {}
+    cached: bool = False
+    engine: str = "duckdb"
+    timezone: str = "UTC"
+
+
+class Result:
+    """Stays readable after its session has closed. A large one stays in the engine until `rows` is asked for."""
+
+    def __init__(
+        self,
+        columns: Sequence[str],
+        types: Sequence[str],
+        rows: list[Row] | Stored,
+        provenance: Provenance,
+        hold: Callable[["Result"], str] | None = None,
+    ) -> None:
+        self.columns, self.types, self.provenance = list(columns), list(types), provenance
+        self.stored = rows if isinstance(rows, Stored) else None
+        self.row_count = rows.count if isinstance(rows, Stored) else len(rows)
+        self.sql, self.engine_ms, self.governed = provenance.sql, provenance.engine_ms, provenance.governed
+        self._rows = None if isinstance(rows, Stored) else rows
+        self._hold = hold
+        self._handle: str | None = None
+
+    @property
+    def rows(self) -> list[Row]:
+        """Every row."""
+        if self._rows is None:
+            self._rows = self.page(0, self.row_count)
+        return self._rows
+
+    @property
+    def handle(self) -> str:
+        """The name, such as `_r_1`, by which the session's later statements can read these rows."""
+        if self._handle is None:
+            if self._hold is None:
+                raise QueryError("This result belongs to no open session, so it has no handle.")
+            self._handle = self._hold(self)
+        return self._handle
+
+    def page(self, offset: int, limit: int) -> list[Row]:
+        if self.stored and self._rows is None:
+            whole = offset == 0 and limit >= self.row_count
+            with _converting():
+                return self.stored.select("" if whole else f"LIMIT {limit:d} OFFSET {offset:d}").fetchall()
+        return self.rows[offset : offset + limit]
+
+    def arrow(self) -> Any:
+        """A `pyarrow.Table`."""
+        require("pyarrow")
+        with self._query() as (db, query):
+            return db.execute(query).to_arrow_table().rename_columns(self.columns)
+
+    def pandas(self) -> Any:
+        """A `pandas.DataFrame`."""
+        require("pandas")
+        with self._query() as (db, query):
+            return db.execute(query).df().set_axis(self.columns, axis=1)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write every row to a .csv, .parquet, .json or .jsonl file."""
+        import tempfile
+
+        with self._query() as (db, query), tempfile.TemporaryDirectory() as folder:
+            scratch = self.stored.engine.scratch if self.stored else Path(folder)
+            export.copy(db, query, self.columns, self.types, Path(path), scratch)
+
+    def chart(self) -> "Chart":
+        """A chart that fits these rows."""
+        from shelduck.display.chart import chart_of
+
+        return chart_of(self)
+
+    def _repr_html_(self) -> str:
+        from shelduck.display.html import table_html
+
+        return table_html(self)
+
+    def __str__(self) -> str:
+        from shelduck.display.text import table_text
+
+        return table_text(self)
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.row_count:,} rows of {', '.join(self.columns)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Result, (self.columns, self.types, self.rows, self.provenance)
+
+    @contextlib.contextmanager
+    def _query(self) -> Iterator[tuple[Connection, str]]:
+        with _converting(), self.stored.engine.cursor() if self.stored else duckdb.connect(config=OFFLINE) as db:
+            if not self.stored:
+                db.execute(f"SET TimeZone = {literal(self.provenance.timezone)}")
+            yield db, f"FROM {self.stored.table}" if self.stored else rows_query(self.columns, self.types, self.rows)
+
+
+def require(library: str) -> None:
+    import importlib.util
+
+    if not importlib.util.find_spec(library):
+        raise missing_extra(f"Using {library}", "frames")
+
+
+@contextlib.contextmanager
+def _converting() -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.Error, ArithmeticError, ValueError) as error:
+        raise QueryError(f"The rows cannot be converted. {faults.message(error)}") from None

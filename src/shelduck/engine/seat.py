@@ -1,0 +1,148 @@
+"""A session's place at an engine: the engine itself, its temp objects, and the time limit on using it."""
+
+import contextlib
+import functools
+import threading
+import time
+from collections.abc import Iterable, Iterator
+
+import duckdb
+
+from shelduck.engine import faults
+from shelduck.engine.catalog import Entries
+from shelduck.engine.database import Database
+from shelduck.engine.names import Names, View
+from shelduck.engine.planner import Planner
+from shelduck.engine.shared import Shared
+from shelduck.engine.workspace import Workspace
+from shelduck.errors import QueryError, Refused, ShelduckError
+from shelduck.policy import Access
+from shelduck.sources import Columns
+
+
+class Seat:
+    def __init__(self, shared: Shared, access: Access) -> None:
+        self.shared, self.access = shared, access
+        self.limits = shared.config.settings.limits
+        self.names = Names(access.rights)
+        self.planner = Planner(shared, access, self.names)
+        self.workspace = Workspace(self.names, self.limits.handles)
+        self.stopping = threading.Event()
+        """Set once the running statement is to stop, for work that waits outside DuckDB."""
+        self._engine: Database | None = None
+        self._lock = threading.RLock()
+        self._busy = self._closed = False
+
+    @property
+    def engine(self) -> Database:
+        self._engine = self._engine or self.shared.take_engine(self.access)
+        return self._engine
+
+    @contextlib.contextmanager
+    def occupied(self) -> Iterator[None]:
+        """One thread at a time, under the time limit. Only a `ShelduckError` or Ctrl-C comes out."""
+        with self._lock:
+            if self._closed:
+                raise Refused("This session is closed.")
+            if self._busy:
+                yield
+                return
+            self._busy = True
+            self.stopping.clear()
+            deadline = time.monotonic() + self.limits.statement_seconds
+            self.shared.watchdog.watch(self, deadline, self._interrupt)
+            try:
+                with self.translating(verbatim=False):
+                    self.engine.sweep()
+                    yield
+            except BaseException as error:
+                raise self._stopped(error, deadline) from None
+            finally:
+                self.shared.watchdog.release(self)
+                self._busy = False
+
+    @contextlib.contextmanager
+    def translating(self, *, verbatim: bool) -> Iterator[None]:
+        try:
+            yield
+        except (duckdb.InterruptException, *faults.FATAL):
+            raise
+        except duckdb.Error as error:
+            raise faults.translate(error, self.limits.memory, verbatim=verbatim) from None
+
+    def reach(self, views: Iterable[View], paths: Iterable[str] = ()) -> None:
+        """Have a locked engine that can read these views. A locked one takes no new source, so it is replaced."""
+        sources = self.planner.sources(views)
+        for path in paths:
+            sources.setdefault(self.shared.sources.holding(path), (View(path, "", (path,)), False))
+        if self.engine.serves(sources):
+            self.planner.connect(self.engine, sources)
+            return
+        old, new = self.engine, self.shared.new_engine(self.access)
+        for source in old.prepared - sources.keys():
+            with contextlib.suppress(ShelduckError, duckdb.Error):  # one that is down now costs only its own tables
+                new.prepare(source)
+        self.planner.connect(new, sources)
+        for view in self.workspace.move(old, new):
+            with contextlib.suppress(ShelduckError, duckdb.Error):  # one that no longer binds says so when it is used
+                passed = self.workspace.gate(new).check(view.root)
+                self.planner.connect(new, self.planner.sources(passed.views))
+                self.planner.install(new, self.planner.plan(new, view, passed, reading=False), barrier=False)
+                new.db.execute(view.creation())
+        self._engine = new
+
+    def columns(self, view: View) -> Columns:
+        self.reach([view])
+        return self.planner.columns(self.engine, view)
+
+    def entries(self) -> Entries:
+        """Every table that the session can name. One whose source is down has no columns."""
+
+        def columns(table: str) -> Columns:
+            with contextlib.suppress(ShelduckError):
+                return self.columns(self.names.default(table))
+            return {}
+
+        granted = {("memory", table): functools.partial(columns, table) for table in self.names.rights.tables}
+        return {**granted, **{("temp", name): own.copy for name, own in self.workspace.columns.items()}}
+
+    def interrupt(self) -> None:
+        self.shared.watchdog.hasten(self)
+
+    def rest(self) -> None:
+        """Hand the engine back, unless it holds the session's temp objects."""
+        with self._lock:
+            if self._engine and not self.workspace.temps:
+                engine, self._engine = self._engine, None
+                with contextlib.suppress(duckdb.Error):  # a broken engine is not kept
+                    self.shared.return_engine(self.access, engine)
+
+    def close(self) -> None:
+        self.interrupt()
+        with self._lock:
+            self._closed = True
+            self.workspace.clear()
+            self.rest()
+
+    def _interrupt(self) -> None:
+        self.stopping.set()
+        if engine := self._engine:
+            with contextlib.suppress(duckdb.Error):
+                engine.db.interrupt()
+
+    def _stopped(self, error: BaseException, deadline: float) -> BaseException:
+        if isinstance(error, KeyboardInterrupt) or isinstance(error.__cause__, KeyboardInterrupt):
+            self._interrupt()
+            return KeyboardInterrupt()
+        if isinstance(error, faults.FATAL):
+            self._engine = None
+            lost = " Its temp tables are lost." if self.workspace.temps else ""
+            self.workspace.clear()
+            return QueryError(f"The engine failed on this statement and was restarted.{lost}")
+        if isinstance(error, duckdb.InterruptException) or (self.stopping.is_set() and isinstance(error, Exception)):
+            late = time.monotonic() >= deadline
+            seconds = f"{self.limits.statement_seconds:g}"
+            return Refused(f"The statement was stopped at the time limit of {seconds} s." if late else "Interrupted.")
+        if isinstance(error, RecursionError):
+            return Refused("The statement is nested too deeply.")
+        return error

@@ -1,0 +1,102 @@
+"""What all of a project's sessions share: sources, the store, warm engines and cached results."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shelduck.config import Config
+from shelduck.config.loading import state_folder
+from shelduck.engine.database import Database
+from shelduck.engine.statement import Statement
+from shelduck.engine.watchdog import Watchdog
+from shelduck.policy import Access
+from shelduck.sources import Sources
+from shelduck.store import Store
+
+_CACHED_BYTES = 64_000_000
+_CACHED_ROWS = 2_000
+_REMEMBERED_STATEMENTS = 200
+_REMEMBERED_CHARACTERS = 4_000
+
+
+class Rows(NamedTuple):
+    columns: list[str]
+    types: list[str]
+    rows: list[tuple[Any, ...]]
+
+
+class ResultCache:
+    """Small results, least recently used first out. The key holds the policy, the claims and each version read."""
+
+    def __init__(self) -> None:
+        self._entries: OrderedDict[Hashable, tuple[Rows, int]] = OrderedDict()
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> Rows | None:
+        with self._lock:
+            if not (entry := self._entries.get(key)):
+                return None
+            self._entries.move_to_end(key)
+        return Rows(*map(list, entry[0]))  # type: ignore[arg-type]
+
+    def put(self, key: Hashable, key_size: int, value: Rows) -> None:
+        mutable = ("STRUCT", "MAP", "UNION", "VARIANT")
+        if len(value.rows) > _CACHED_ROWS or any(
+            kind.endswith("]") or kind.startswith(mutable) for kind in value.types
+        ):
+            return
+        size = 1000 + key_size + 80 * len(value.rows) * len(value.columns)
+        size += sum(len(cell) for row in value.rows for cell in row if type(cell) in (str, bytes))
+        with self._lock:
+            if size < _CACHED_BYTES // 16 and key not in self._entries:
+                self._entries[key] = Rows(*map(list, value)), size  # type: ignore[arg-type]
+                self._size += size
+            while self._size > _CACHED_BYTES:
+                self._size -= self._entries.popitem(last=False)[1][1]
+
+
+class Shared:
+    def __init__(self, config: Config, store: Store) -> None:
+        self.config, self.store = config, store
+        self.state = state_folder(Path(config.root))
+        self.sources = Sources(config, self.state)
+        self.watchdog = Watchdog()
+        self.results = ResultCache()
+        self.statements: dict[str, Statement] = {}
+        """Recent texts, parsed."""
+        self._idle: list[tuple[Hashable, Database]] = []
+        self._lock = threading.Lock()
+
+    def remember(self, sql: str, statement: Statement) -> None:
+        if len(sql) < _REMEMBERED_CHARACTERS:
+            self.statements = self.statements if len(self.statements) < _REMEMBERED_STATEMENTS else {}
+            self.statements[sql] = statement
+
+    def new_engine(self, access: Access) -> Database:
+        """An engine that can read no local path but those of the role's tables and of what its policy consults."""
+        granted = access.rights.tables
+        consulted = (name for table in granted if access.rights.restricted for name in access.consults(table))
+        tables, sources = {*granted, *consulted}, self.sources
+        return Database(self.config, self.state, lambda: sources.allowed(tables))
+
+    def take_engine(self, access: Access) -> Database:
+        """A warm engine that has served only this policy with these claims, or else a new one."""
+        with self._lock:
+            for at in reversed(range(len(self._idle))):
+                if self._idle[at][0] == access.key:
+                    return self._idle.pop(at)[1]
+        return self.new_engine(access)
+
+    def return_engine(self, access: Access, engine: Database) -> None:
+        engine.rest()
+        with self._lock:
+            self._idle.append((access.key, engine))
+            del self._idle[: max(len(self._idle) - self.config.settings.limits.warm_engines, 0)]
+
+    def close(self) -> None:
+        with self._lock:
+            self._idle.clear()
+        self.sources.close()

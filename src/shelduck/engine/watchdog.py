@@ -1,0 +1,47 @@
+"""Interrupts statements that outlive their time."""
+
+import threading
+import time
+from collections.abc import Callable
+
+_TICK_SECONDS = 0.02
+_IDLE_TICKS = 100
+
+
+class Watchdog:
+    """One thread for a project's statements, which ends when there has been none for a while."""
+
+    def __init__(self) -> None:
+        self._watched: dict[object, tuple[float, Callable[[], None]]] = {}
+        self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None
+
+    def watch(self, key: object, deadline: float, interrupt: Callable[[], None]) -> None:
+        """From `deadline` (monotonic) on, `interrupt` is called every tick: one call can fall between queries."""
+        with self._lock:
+            self._watched[key] = deadline, interrupt
+            if not (self._thread and self._thread.is_alive()):
+                self._thread = threading.Thread(target=self._run, name="shelduck-watchdog", daemon=True)
+                self._thread.start()
+
+    def hasten(self, key: object) -> None:
+        with self._lock:
+            if key in self._watched:
+                self._watched[key] = 0.0, self._watched[key][1]
+
+    def release(self, key: object) -> None:
+        with self._lock:
+            self._watched.pop(key, None)
+
+    def _run(self) -> None:
+        idle = 0
+        while True:
+            time.sleep(_TICK_SECONDS)
+            with self._lock:
+                idle = 0 if self._watched else idle + 1
+                if idle > _IDLE_TICKS:
+                    self._thread = None
+                    return
+                for deadline, interrupt in self._watched.values():
+                    if time.monotonic() >= deadline:
+                        interrupt()

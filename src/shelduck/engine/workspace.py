@@ -1,0 +1,127 @@
+"""A session's own objects: temp tables, temp views, and the handles of its results."""
+
+from collections import OrderedDict
+from collections.abc import Iterable
+
+from shelduck.engine.database import Database
+from shelduck.engine.gate import Gate, Passed
+from shelduck.engine.names import Names
+from shelduck.engine.statement import Statement
+from shelduck.errors import QueryError, Refused, did_you_mean
+from shelduck.sources import Columns
+from shelduck.sources.base import describe
+from shelduck.sql.text import fold, quote
+from shelduck.sql.transfer import rows_query
+from shelduck.sql.tree import Connection
+
+_BATCH = 50_000
+
+
+class Stored:
+    """Rows kept in an engine for as long as this object lives. Reading them needs no session."""
+
+    def __init__(self, engine: Database, query: str) -> None:
+        self.engine, self.table = engine, engine.private_name(self)
+        engine.db.execute(f"CREATE TABLE {self.table} AS {query}")
+        self.columns = describe(engine.db, self.table)
+        self.count = int(engine.db.execute(f"SELECT count(*) FROM {self.table}").fetchall()[0][0])
+
+    def select(self, rest: str = "") -> Connection:
+        return self.engine.cursor().execute(f"FROM {self.table} {rest}")
+
+
+class Workspace:
+    """`temps` maps each folded name to its view's statement, or to None for a table or a handle."""
+
+    def __init__(self, names: Names, max_handles: int) -> None:
+        self.temps: dict[str, Statement | None] = {}
+        self.columns: dict[str, Columns] = {}
+        self.governed: set[str] = set()
+        self._names, self._max_handles = names, max_handles
+        self._handles: OrderedDict[str, Stored] = OrderedDict()
+        self._issued = 0
+
+    def gate(self, engine: Database) -> Gate:
+        return Gate(self._names, self.temps, engine.is_system_view)
+
+    def touch(self, passed: Passed) -> None:
+        for name in passed.temps.keys() & self._handles.keys():
+            self._handles.move_to_end(name)
+
+    def should_create(self, engine: Database, statement: Statement) -> bool:
+        """A temp object never takes a granted table's name: metrics and verified queries would read it instead."""
+        name = fold(statement.name)
+        self.gate(engine).check_new_name(statement.name, "A temp table or view")
+        if self._names.find((name,)) or name.startswith(("_r_", "__")):
+            raise Refused(f"The name {statement.name} is taken or reserved. Choose another.")
+        if name not in self.temps:
+            return True
+        if statement.option == "if":
+            return False
+        if statement.option != "replace":
+            raise QueryError(f"{statement.name} already exists. Use CREATE OR REPLACE.")
+        return True
+
+    def created(self, engine: Database, statement: Statement, *, governed: bool) -> None:
+        name = fold(statement.name)
+        self.columns[name] = describe(engine.db, quote("temp", "main", statement.name))
+        self.temps[name] = statement if statement.kind == "view" else None
+        (self.governed.add if governed else self.governed.discard)(name)
+
+    def drop(self, engine: Database, name: str, *, lenient: bool = False) -> None:
+        if (own := fold(name)) not in self.temps:
+            if lenient and not self._names.find((name,)):
+                return
+            raise Refused(f"Only this session's temp tables and views can be dropped.{did_you_mean(name, self.temps)}")
+        kind = "VIEW" if self.temps[own] or own in self._handles else "TABLE"
+        engine.db.execute(f"DROP {kind} {quote('temp', 'main', own)}")
+        del self.temps[own], self.columns[own]
+        self._handles.pop(own, None)
+
+    def hold(self, engine: Database, stored: Stored, *, governed: bool) -> str:
+        """Name the rows `_r_N`. A number is never used twice, so an evicted handle cannot mean other rows."""
+        self._issued += 1
+        name = f"_r_{self._issued}"
+        if stored.engine is not engine:
+            stored = _moved(engine, stored)
+        engine.db.execute(f"CREATE TEMP VIEW {name} AS FROM {stored.table}")
+        self.temps[name], self.columns[name], self._handles[name] = None, stored.columns, stored
+        self.governed |= {name} if governed else set()
+        if len(self._handles) > self._max_handles:
+            self.drop(engine, next(iter(self._handles)))
+        return name
+
+    def move(self, old: Database, new: Database) -> Iterable[Statement]:
+        """Copy the tables and handles to another engine. Returns the views, which the caller must create again."""
+        handles = OrderedDict((name, _moved(new, stored)) for name, stored in self._handles.items())
+        for name, view in self.temps.items():
+            if name in handles:
+                new.db.execute(f"CREATE TEMP VIEW {name} AS FROM {handles[name].table}")
+            elif not view:
+                table, columns = quote("temp", "main", name), self.columns[name]
+                new.db.execute(f"CREATE TEMP TABLE {quote(name)} AS {_empty(columns)}")
+                _copy(old.db, table, new.db, table, columns)
+        self._handles = handles
+        return [view for view in self.temps.values() if view]
+
+    def clear(self) -> None:
+        for holder in (self.temps, self.columns, self.governed, self._handles):
+            holder.clear()
+
+
+def _empty(columns: Columns) -> str:
+    return rows_query(list(columns), list(columns.values()), [])
+
+
+def _moved(engine: Database, stored: Stored) -> Stored:
+    copy = Stored(engine, _empty(stored.columns))
+    _copy(stored.engine.cursor(), stored.table, engine.db, copy.table, stored.columns)
+    copy.count = stored.count
+    return copy
+
+
+def _copy(source: Connection, table: str, target: Connection, into: str, columns: Columns) -> None:
+    """Through text, which every type survives, and never through the disk."""
+    source.execute(f"SELECT COLUMNS(*)::VARCHAR FROM {table}")
+    while rows := source.fetchmany(_BATCH):
+        target.execute(f"INSERT INTO {into} {rows_query(list(columns), list(columns.values()), rows)}")

@@ -1,0 +1,8 @@
+"""One caller's conversation: routes a question through the three tiers."""
+
+from shelduck.engine import Result
+from shelduck.session.answer import Answer, Explanation
+from shelduck.session.project import Project
+from shelduck.session.session import Session
+
+__all__ = ["Answer", "Explanation", "Project", "Result", "Session"]

@@ -1,0 +1,63 @@
+"""What one caller can do with no model: the work that questions, the Python API and a model's tools all come to."""
+
+import datetime as dt
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from shelduck.config.verified import VerifiedQuery
+from shelduck.engine import Door, Purpose, Result
+from shelduck.session.edition import Edition, RoleView
+from shelduck.sql.text import bind
+
+if TYPE_CHECKING:
+    from shelduck.language import Interpreter, Reading
+    from shelduck.semantic import MetricRequest, Model
+    from shelduck.session.values import DimensionValues
+
+
+class Desk:
+    """Everything here is as the caller's role sees it, in one edition of the project."""
+
+    def __init__(self, edition: Edition, view: RoleView, door: Door, today: Callable[[], dt.date]) -> None:
+        self.edition, self.config, self.store = edition, edition.config, edition.shared.store
+        self.door, self.rights, self.today = door, view.rights, today
+        self._view = view
+
+    @property
+    def model(self) -> "Model":
+        return self._view.model
+
+    @property
+    def verified(self) -> Mapping[str, VerifiedQuery]:
+        return self._view.verified(self.door)
+
+    @property
+    def interpreter(self) -> "Interpreter":
+        return self._view.interpreter(self.door)
+
+    @property
+    def cache(self) -> dict[Any, Any]:
+        """Shared by the callers who see the same data."""
+        return self.edition.cache(self.door.access)
+
+    @cached_property
+    def values(self) -> "DimensionValues":
+        from shelduck.session.values import DimensionValues
+
+        return DimensionValues(self.model, self.door, self.cache)
+
+    def request(self, metrics: object, **options: Any) -> "MetricRequest":
+        from shelduck.session.requests import build_request
+
+        return build_request(self.model, self.today(), metrics, **options)
+
+    def run_metric(self, request: "MetricRequest", purpose: Purpose) -> Result:
+        return self.door.run(self.model.compile(request).sql, purpose)
+
+    def sql_of(self, reading: "Reading") -> str:
+        from shelduck.language import MetricReading
+
+        if isinstance(reading, MetricReading):
+            return self.model.compile(reading.request).sql
+        return bind(reading.query.sql, reading.arguments)

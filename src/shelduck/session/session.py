@@ -1,0 +1,209 @@
+"""One caller's conversation."""
+
+import datetime as dt
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from shelduck.engine import Budget, Door, Purpose, Result
+from shelduck.errors import QueryError, Refused, ShelduckError, Unanswered
+from shelduck.policy import Access
+from shelduck.session.answer import Answer, Explanation, Source
+from shelduck.session.desk import Desk
+from shelduck.session.edition import Edition
+from shelduck.store import AuditRecord
+from shelduck.trace import Step, Trace
+
+if TYPE_CHECKING:
+    from shelduck.language import Reading
+
+
+class Caller(NamedTuple):
+    user: str
+    role: str | None
+    claims: Mapping[str, object]
+
+
+class Session:
+    """Made by `Project.session`. Calls from several threads take turns, and each gets its own rows."""
+
+    def __init__(
+        self,
+        edition: Callable[[], Edition],
+        caller: Caller,
+        now: dt.datetime | dt.date | str | None,
+        *,
+        budgeted: bool,
+    ) -> None:
+        self.caller = caller
+        self._edition, self._now = edition, _moment(now)
+        self._budget = Budget(edition().config.settings.limits) if budgeted else None
+        self._desk: Desk | None = None
+        self._last: Reading | None = None
+        self._lock = threading.Lock()
+        self._asking = threading.Lock()
+        self._closed = False
+        self.role = self.desk.rights.role
+
+    @property
+    def desk(self) -> Desk:
+        """Under the project as it is now. A changed policy takes hold here, and voids temp tables and handles."""
+        edition = self._edition()
+        with self._lock:
+            old = self._desk
+            if old and (old.edition is edition or self._closed):
+                return old
+            keep = old is not None and old.edition.shared is edition.shared
+            if old and not keep:
+                old.door.close()
+                self._desk = None
+            try:
+                view = edition.role(self.caller.role)
+                door = old.door if old and keep else self._open_door(edition, Access(view.rights, self.caller.claims))
+            except Refused as error:
+                self._record_refusal(edition, error)
+                raise
+            self._desk, self._last = Desk(edition, view, door, self.today), self._last if keep else None
+            return self._desk
+
+    def today(self) -> dt.date:
+        """In the project's time zone."""
+        if self._now and not self._now.tzinfo:
+            return self._now.date()
+        name = (self._desk or self.desk).config.settings.timezone
+        if name == "UTC":
+            return (self._now or dt.datetime.now()).astimezone(dt.UTC).date()
+        from zoneinfo import ZoneInfo
+
+        return (self._now or dt.datetime.now(dt.UTC)).astimezone(ZoneInfo(name)).date()
+
+    def ask(self, question: str, on_step: Callable[[Step], None] | None = None) -> Answer:
+        """Answer from a verified query, else a metric, else the model. `on_step` hears each step as it happens."""
+        with self._asking:
+            started = time.perf_counter()
+            try:
+                outcome: Answer | Unanswered = self._route(question, Trace(on_step))
+            except Unanswered as error:
+                self.desk.door.record(Purpose("question", question), "unanswered", error=str(error))
+                outcome = error
+            self.desk.edition.asked(
+                self.caller.user, self.role, question, outcome, (time.perf_counter() - started) * 1e3
+            )
+            if isinstance(outcome, Unanswered):
+                raise outcome
+            return outcome
+
+    def sql(self, sql: str) -> Result:
+        """Run one statement."""
+        return self.desk.door.run(sql)
+
+    def metric(
+        self, metrics: str | Sequence[str], by: str | Sequence[str] = (), period: Any = None, **options: Any
+    ) -> Result:
+        """Compute declared metrics.
+
+        `by` names dimensions and at most one grain. `period` is words ("last month"), or a start date and an exclusive
+        end date. The options are `grain`; `filters` and `share_of`, each a list of (dimension, operator, values) or a
+        dict of dimension to values; `having`, a list of (metric, operator, number); `order` ("-revenue"); `limit`;
+        `limit_per`; `share`; `running_total`; and `compare` ("previous" or "year").
+        """
+        desk = self.desk
+        return desk.run_metric(desk.request(metrics, by=by, period=period, **options), Purpose("metric"))
+
+    def explain(self, question: str | None = None, *, sql: str | None = None) -> Explanation:
+        """How a question, or a query, would be answered and what it would read. Nothing is run."""
+        desk = self.desk
+        if sql is not None:
+            return Explanation("sql", desk.rights.role, "", desk.door.explain(sql))
+        reading = self._read(desk, question or "", Trace())
+        plan = desk.door.explain(desk.sql_of(reading), Purpose("explain", question or ""))
+        return Explanation(_source(reading), desk.rights.role, reading.understood, plan)
+
+    def export(self, sql: str, path: str | os.PathLike[str]) -> int:
+        """Stream a query's rows to a .csv, .parquet, .json or .jsonl file, and return their number."""
+        return self.desk.door.export(sql, path)
+
+    def stream(self, sql: str) -> Any:
+        """A query's rows as a `pyarrow.RecordBatchReader`, in bounded memory."""
+        return self.desk.door.stream(sql)
+
+    def interrupt(self) -> None:
+        """Stop what is running, from another thread. The session lives on."""
+        if self._desk:
+            self._desk.door.interrupt()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            if self._desk:
+                self._desk.door.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open_door(self, edition: Edition, access: Access) -> Door:
+        if self._closed:
+            raise Refused("This session is closed.")
+        return Door(edition.shared, access, self.caller.user, self._budget)
+
+    def _record_refusal(self, edition: Edition, error: ShelduckError) -> None:
+        who = {"user": self.caller.user, "role": str(self.caller.role or ""), "error": str(error)}
+        version = edition.config.policy_version
+        edition.shared.store.record(
+            AuditRecord(at=time.time(), policy_version=version, tier="session", outcome="refused", **who)  # type: ignore[arg-type]
+        )
+
+    def _route(self, question: str, trace: Trace) -> Answer:
+        desk = self.desk
+        reading = self._read(desk, question, trace)
+        try:
+            answer = self._answer(desk, question, reading, trace)
+        except QueryError as error:
+            if (
+                hasattr(reading, "query")
+                and desk.edition.verified_failed(reading.query, error)
+                and self.desk is not desk
+            ):
+                return self._route(question, trace)
+            raise
+        self._last = reading
+        return answer
+
+    def _read(self, desk: Desk, question: str, trace: Trace) -> "Reading":
+        if not isinstance(question, str):
+            raise QueryError("A question must be text.")
+        if len(question) > (limit := desk.config.settings.limits.question_characters):
+            raise Refused(f"The question is longer than the limit of {limit:,} characters.")
+        started = time.perf_counter()
+        reading = desk.interpreter.read(question, self.today(), desk.values, self._last)
+        trace.add(Step("match", reading.understood, (time.perf_counter() - started) * 1e3))
+        return reading
+
+    def _answer(self, desk: Desk, question: str, reading: "Reading", trace: Trace) -> Answer:
+        from shelduck.display.values import sentence
+        from shelduck.language import MetricReading
+
+        source = _source(reading)
+        result = desk.door.run(desk.sql_of(reading), Purpose(source, question))
+        trace.add(Step("sql", source, result.engine_ms, result.sql, result.row_count))
+        names = reading.request.metrics if isinstance(reading, MetricReading) else (reading.query.name,)
+        text = sentence(reading.understood, result, reading.language)
+        return Answer(question, source, text, result, reading.understood, 0, (*trace.steps,), reading.language, names)
+
+
+def _source(reading: "Reading") -> Source:
+    return "metric" if hasattr(reading, "request") else "verified"
+
+
+def _moment(now: dt.datetime | dt.date | str | None) -> dt.datetime | None:
+    if now is None or isinstance(now, dt.datetime):
+        return now
+    try:
+        return dt.datetime.fromisoformat(str(now))
+    except ValueError:
+        raise QueryError(f"now must be a date or a time, such as 2026-09-15T10:00, not {now}.") from None

@@ -1,0 +1,131 @@
+"""A table made of files, whose schema is the union of theirs."""
+
+import contextlib
+import time
+import zlib
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from shelduck.config.loading import write_cache
+from shelduck.config.sources import Location
+from shelduck.errors import SourceError, Unavailable
+from shelduck.sources.base import Columns, Scan, Selection, Source, Table, Values, no_rows
+from shelduck.sources.formats import Format, Layout, format_of
+from shelduck.sources.listing import File, Listing, Partitions, hive_type
+from shelduck.sql.text import fold, quote
+from shelduck.sql.tree import Connection
+
+_WORTH_SAVING_NS = 15_000_000
+_KEPT_SELECTIONS = 64
+
+
+class _Schema(msgspec.Struct, frozen=True):
+    """`basis` is what it holds for: the partitions, or with none, each file and its version."""
+
+    basis: list[Values]
+    taken: int
+    hive: Columns
+    layout: Layout
+
+
+class FileTable(Table):
+    def __init__(self, source: Source, location: Location, listing: Listing, cache: Path | None) -> None:
+        self.source, self.keys = source, location.partition_keys
+        self._location, self._listing = location, listing
+        self._identity = msgspec.json.encode(location)
+        self._saved = cache and cache / f"schema-{zlib.crc32(self._identity):08x}.json"
+        self._schema: _Schema | None = None
+        self._scans: dict[tuple[File, ...], tuple[_Schema, Scan]] = {}
+
+    def columns(self, db: Connection) -> Columns:
+        partitions = self._listing.partitions()
+        return self._current(db, partitions, None if self.keys else self._all(partitions)).layout.columns
+
+    def version(self, db: Connection) -> Hashable | None:
+        files = self._all(self._listing.partitions())
+        return tuple(files) if all(file.settled for file in files) else None
+
+    def scan(self, db: Connection, selection: Selection) -> Scan:
+        partitions = self._listing.partitions()
+        if self.keys:
+            schema = self._current(db, partitions, None)
+            types = {fold(key): kind for key, kind in schema.hive.items()}
+            chosen = selection.choose({key: types[fold(key)] for key in self.keys}, partitions.values)
+            files, count = self._listing.files(partitions, chosen), len(chosen)
+        else:
+            files, count = self._all(partitions), None
+            schema = self._current(db, partitions, files)
+        if not files:
+            return Scan(no_rows(schema.layout.columns), schema.layout.columns, {}, count, 0)
+        if (known := self._scans.get(tuple(files))) and known[0] is schema:
+            return known[1]._replace(partitions=count)
+
+        paths = [file.path for file in files]
+        reader = format_of(self._location, paths)
+        own = reader.describe(db, paths, schema.hive) if self.keys else schema.layout
+        if own.columns != schema.layout.columns and any(file.changed > schema.taken for file in files):
+            schema = self._learn(db, partitions, self._all(partitions), schema.basis)
+        settled = all(file.settled for file in files)
+        scan = Scan(
+            _widened(reader, paths, schema, own),
+            schema.layout.columns,
+            {file.path: file.version for file in files} if settled else None,
+            count,
+            sum(file.size for file in files),
+        )
+        if settled:
+            self._scans = self._scans if len(self._scans) < _KEPT_SELECTIONS else {}
+            self._scans[tuple(files)] = schema, scan
+        return scan
+
+    def _all(self, partitions: Partitions) -> list[File]:
+        if files := self._listing.files(partitions, range(len(partitions.values))):
+            return files
+        raise Unavailable(f"No file matches {self._location.files}.")
+
+    def _current(self, db: Connection, partitions: Partitions, files: list[File] | None) -> _Schema:
+        basis: list[Values] = list(partitions.values) if files is None else [(f.path, f.version) for f in files]
+        schema = self._schema or self._load()
+        if schema and schema.basis == basis:
+            self._schema = schema
+            return schema
+        return self._learn(db, partitions, files or self._all(partitions), basis)
+
+    def _learn(self, db: Connection, partitions: Partitions, files: list[File], basis: list[Values]) -> _Schema:
+        started = time.time_ns()
+        paths = [file.path for file in files]
+        pairs = [self._listing.hive_values(path) for path in paths]
+        if odd := next((at for at, pair in enumerate(pairs) if pair.keys() != pairs[0].keys()), None):
+            raise SourceError(f"{paths[odd]} and {paths[0]} lie under different partition keys.")
+        listed = {fold(key): [values[at] for values in partitions.values] for at, key in enumerate(self.keys)}
+        hive = {key: hive_type(listed.get(fold(key)) or [pair[key] for pair in pairs]) for key in pairs[0]}
+        layout = format_of(self._location, paths).describe(db, paths, hive)
+        schema = _Schema(basis, started - 20_000_000, hive, layout)
+        if all(file.settled for file in files):
+            self._schema = schema
+            if self._saved and time.time_ns() - started > _WORTH_SAVING_NS:
+                write_cache(self._saved, (self._identity, schema))
+        return schema
+
+    def _load(self) -> _Schema | None:
+        if self._saved:
+            with contextlib.suppress(OSError, msgspec.DecodeError):
+                identity, schema = msgspec.json.decode(self._saved.read_bytes(), type=tuple[bytes, _Schema])
+                return schema if identity == self._identity else None
+        return None
+
+
+def _widened(reader: Format, paths: Sequence[str], schema: _Schema, own: Layout) -> str:
+    """The files' rows with every column of the table, in the table's types, whichever files were chosen."""
+    query, columns = reader.read(paths, schema.hive, own, schema.layout)
+    if list(columns.items()) == list(schema.layout.columns.items()):
+        return query
+    present = {fold(name): kind for name, kind in columns.items()}
+
+    def column(name: str, kind: str) -> str:
+        value = quote(name) if fold(name) in present else "NULL"
+        return f"{value if present.get(fold(name)) == kind else f'CAST({value} AS {kind})'} AS {quote(name)}"
+
+    return f"SELECT {', '.join(column(*entry) for entry in schema.layout.columns.items())} FROM ({query})"

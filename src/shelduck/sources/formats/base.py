@@ -1,0 +1,43 @@
+"""How one kind of file is read."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from shelduck.config.sources import Location
+from shelduck.sources.base import Columns
+from shelduck.sql.text import literal
+from shelduck.sql.tree import Connection
+
+
+class Layout(msgspec.Struct, frozen=True):
+    """The columns of some files, and whatever else their format found out about them. It is cached as JSON."""
+
+    columns: Columns
+    detail: dict[str, Any] = {}
+
+
+class Format(ABC):
+    """`hive` is the type of each `key=value` folder, which is read as a column."""
+
+    def __init__(self, location: Location) -> None:
+        self.location = location
+
+    @abstractmethod
+    def describe(self, db: Connection, paths: Sequence[str], hive: Columns) -> Layout:
+        """The union of the files' columns."""
+
+    @abstractmethod
+    def read(self, paths: Sequence[str], hive: Columns, own: Layout, whole: Layout) -> tuple[str, Columns]:
+        """A query for the files' rows, and its columns. `own` describes these files, `whole` the whole table."""
+
+
+def reader_arguments(paths: Sequence[str], hive: Columns) -> str:
+    """What every one of DuckDB's file readers takes."""
+    exact = [re.sub(r"[*?\[]", r"[\g<0>]", path) for path in paths]
+    types = ", ".join(f"{literal(key)}: {literal(kind)}" for key, kind in hive.items())
+    folders = f"hive_partitioning = true, hive_types = {{{types}}}" if hive else "hive_partitioning = false"
+    return f"{literal(exact)}, {folders}" + (", union_by_name = true" if len(paths) > 1 else "")

@@ -1,0 +1,85 @@
+"""Which files a table is made of, and the Hive partitions that they lie in."""
+
+import datetime as dt
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from shelduck.sources.base import Values
+from shelduck.sql.text import fold
+
+
+class File(NamedTuple):
+    path: str
+    size: int
+    version: str
+    changed: int
+    """When it was last written, in nanoseconds of Unix time."""
+    settled: bool = True
+    """False while the file is so new that it could change again and keep its version."""
+
+
+class Partitions(NamedTuple):
+    """`places[i]` tells the listing where the files of `values[i]` are."""
+
+    values: Sequence[Values]
+    places: Sequence[Hashable]
+
+
+class Listing(ABC):
+    @abstractmethod
+    def partitions(self) -> Partitions:
+        """As they are now, in order; the same object while unchanged. With no keys there is one."""
+
+    @abstractmethod
+    def files(self, partitions: Partitions, chosen: Iterable[int]) -> list[File]: ...
+
+    @abstractmethod
+    def hive_values(self, path: str) -> dict[str, str | None]:
+        """The `key=value` folders on the way to a file."""
+
+
+def hive_pair(folder: str) -> tuple[str, str | None] | None:
+    key, equals, value = folder.partition("=")
+    if not key or not equals or "=" in value:
+        return None
+    if value.upper() in ("NULL", "__HIVE_DEFAULT_PARTITION__"):
+        return key, None
+    if "%" in folder:
+        from urllib.parse import unquote
+
+        return unquote(key), unquote(value)
+    return key, value
+
+
+def hive_pairs(folders: Iterable[str]) -> dict[str, str | None]:
+    return dict(pair for folder in folders if (pair := hive_pair(folder)))
+
+
+def values_of(keys: Sequence[str], pairs: dict[str, str | None]) -> Values | None:
+    """The value of each key, if `pairs` has them all."""
+    folded = {fold(key): value for key, value in pairs.items()}
+    return tuple(folded[fold(key)] for key in keys) if all(fold(key) in folded for key in keys) else None
+
+
+def hive_type(values: Iterable[str | None]) -> str:
+    """One type for all of a key's values, whichever are read. A code with leading zeros stays text."""
+    present = {value for value in values if value is not None}
+    shapes = {
+        "BIGINT": r"0|-?[1-9][0-9]{0,17}",
+        "DATE": r"[0-9]{4}-[0-9]{2}-[0-9]{2}",
+        "TIMESTAMP": r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,6})?",
+        "BOOLEAN": "true|false",
+    }
+    for kind, shape in shapes.items():
+        if present and all(map(re.compile(shape).fullmatch, present)):
+            return kind if kind in ("BIGINT", "BOOLEAN") or all(map(_is_on_calendar, present)) else "VARCHAR"
+    return "VARCHAR"
+
+
+def _is_on_calendar(text: str) -> bool:
+    try:
+        return bool(dt.datetime.fromisoformat(text))
+    except ValueError:
+        return False

@@ -1,0 +1,128 @@
+"""Lists files on this machine. A partition's folder is opened only if it is to be read."""
+
+import fnmatch
+import os
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from shelduck.errors import SourceError
+from shelduck.sources.base import Values
+from shelduck.sources.formats import format_name
+from shelduck.sources.listing import File, Listing, Partitions, hive_pairs, values_of
+
+_WILD = re.compile(r"[*?\[]")
+_DATA_FILES = "\0"
+"""Stands for every file of a known format, when a table is a whole folder."""
+
+
+class _Step(NamedTuple):
+    """A path reached, and the parts of the pattern that are still to match under it."""
+
+    path: str
+    rest: tuple[str, ...]
+
+
+def local_file(path: str) -> File:
+    stat = os.stat(path)
+    changed = max(stat.st_mtime_ns, stat.st_ctime_ns)
+    tick = 20_000_000 if stat.st_ctime_ns % 1_000_000_000 else 2_000_000_000
+    version = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+    return File(path, stat.st_size, version, changed, time.time_ns() - stat.st_ctime_ns > tick)
+
+
+def reach(root: str, pattern: str) -> str:
+    """The file, or the directory ending in /, that holds all that `pattern` can match."""
+    path, rest = _start(root, pattern)
+    if not rest and _WILD.search(path):  # DuckDB reads such a name as an escaped glob
+        return os.path.dirname(path) + "/"
+    return path.rstrip("/") + "/" if rest else path
+
+
+def _start(root: str, pattern: str) -> _Step:
+    pattern = os.path.expanduser(pattern).replace("\\", "/")
+    parts = pattern.split("/")
+    whole = os.path.normpath(os.path.join(root, pattern))
+    if os.path.isdir(whole):
+        return _Step(whole, ("**", _DATA_FILES))
+    if not _WILD.search(pattern) or os.path.isfile(whole):
+        return _Step(whole, ())
+    first = next(at for at, part in enumerate(parts) if _WILD.search(part))
+    rest = [*parts[first:], _DATA_FILES] if parts[-1] == "**" else parts[first:]
+    return _Step(os.path.normpath(os.path.join(root, "/".join(parts[:first]))), tuple(rest))
+
+
+class LocalListing(Listing):
+    def __init__(self, root: str, patterns: Sequence[str], keys: Sequence[str]) -> None:
+        self._root, self._patterns, self._keys = root, patterns, keys
+        self._known: tuple[list[File], Partitions] | None = None
+
+    def partitions(self) -> Partitions:
+        if known := self._known:
+            try:
+                if all(folder.settled and local_file(folder.path) == folder for folder in known[0]):
+                    return known[1]
+            except OSError:
+                pass
+        opened: list[File] = []
+        found: dict[Values, list[_Step]] = defaultdict(list)
+        ahead = [_start(self._root, pattern) for pattern in self._patterns]
+        lasting = all(os.path.exists(step.path) for step in ahead)
+        while ahead:
+            step = ahead.pop()
+            values = values_of(self._keys, self._pairs(step.path if step.rest else os.path.dirname(step.path)))
+            if values is not None:
+                found[values].append(step)
+            elif step.rest and os.path.isdir(step.path):
+                opened.append(local_file(step.path))
+                ahead += _advance(step)
+            elif os.path.isfile(step.path):
+                name = os.path.relpath(step.path, self._root)
+                raise SourceError(f"{name} is not under a folder named {'=.../'.join(self._keys)}=...")
+        order = sorted(found, key=lambda values: [value or "" for value in values])
+        partitions = Partitions(order, [tuple(found[values]) for values in order])
+        partitions = known[1] if known and known[1] == partitions else partitions
+        self._known = (opened, partitions) if lasting else None
+        return partitions
+
+    def files(self, partitions: Partitions, chosen: Iterable[int]) -> list[File]:
+        ahead: list[_Step] = [step for at in chosen for step in partitions.places[at]]  # type: ignore[attr-defined]
+        paths = set()
+        while ahead:
+            step = ahead.pop()
+            if step.rest:
+                ahead += _advance(step)
+            else:
+                paths.add(step.path)
+        return [local_file(path) for path in sorted(paths)]
+
+    def hive_values(self, path: str) -> dict[str, str | None]:
+        return self._pairs(os.path.dirname(path))
+
+    def _pairs(self, folder: str) -> dict[str, str | None]:
+        return hive_pairs(folder.removeprefix(self._root).split(os.sep)) if "=" in folder else {}
+
+
+def _advance(step: _Step) -> Iterator[_Step]:
+    """Match one more part. What writers leave beside data (`_SUCCESS`, `.crc`, `~$book`) is passed over."""
+    part, rest = step.rest[0], step.rest[1:]
+    if part == "**":
+        yield _Step(step.path, rest)
+    with os.scandir(step.path) as entries:
+        for entry in entries:
+            name = entry.name
+            if name.startswith((".", "_", "~$")) and "=" not in name and name[0] != part[0]:
+                continue
+            if part == "**":
+                if entry.is_dir() and not (entry.is_symlink() and _loops(entry.path)):
+                    yield _Step(entry.path, step.rest)
+            elif entry.is_dir() == bool(rest) and (
+                format_name(name) if part == _DATA_FILES else fnmatch.fnmatchcase(name, part)
+            ):
+                yield _Step(entry.path, rest)
+
+
+def _loops(link: str) -> bool:
+    return (os.path.realpath(os.path.dirname(link)) + os.sep).startswith(os.path.realpath(link) + os.sep)
