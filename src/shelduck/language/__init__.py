@@ -1,1 +1,23 @@
-"""Text → a verified query or a metric request."""
+"""Text to a verified query or a metric request, in English and Chinese, with no model."""
+
+from shelduck.language.describe import describe
+from shelduck.language.interpreter import Interpreter
+from shelduck.language.periods import parse_period
+from shelduck.language.readings import Listing, MetricReading, Reading, Recognised, Slot, Values, VerifiedReading
+from shelduck.language.text import Language, value_keys, words
+
+__all__ = [
+    "Interpreter",
+    "Language",
+    "Listing",
+    "MetricReading",
+    "Reading",
+    "Recognised",
+    "Slot",
+    "Values",
+    "VerifiedReading",
+    "describe",
+    "parse_period",
+    "value_keys",
+    "words",
+]

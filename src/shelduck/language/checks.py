@@ -1,0 +1,215 @@
+"""Checks that every word did some work, and that a request is the only thing that its words could mean."""
+
+from shelduck.language.lattice import Lattice
+from shelduck.language.phrases import Item, Unclear
+from shelduck.language.ranking import Found
+from shelduck.semantic.request import MetricRequest
+
+_CLAUSES = frozenset(
+    "metric basis threshold test group dim grain label filter period against top most limit sort sorted sort_key "
+    "direction alphabetical share part_of running trend change as_of every ever".split()
+)
+_ASIDES = frozenset(
+    "noun verb prep and comma is have amount list only which who their all now apart contrast compared breakdown "
+    "again between aggregate".split()
+)
+_AFTER_PREP = frozenset(
+    "metric basis threshold dim grain label filter noun top most limit all every ever only which as_of share test".split()
+)
+_AFTER_AND = frozenset("group sort sort_key direction share running change threshold top which again only".split())
+_BEFORE_METRIC = frozenset(("share", "running", "change"))
+
+
+def content(pieces: list[Item]) -> list[Item]:
+    """The pieces without fillers. An article needs something after it, or it may be a value: "grade A"."""
+    items = [item for item in pieces if item.kind != "filler"]
+    for at, item in enumerate(items):
+        if item.kind == "article" and (at + 1 == len(items) or items[at + 1].kind in ("and", "or", "comma", "prep")):
+            raise Unclear("words", item)
+    return [item for item in items if item.kind != "article"]
+
+
+def links(lattice: Lattice, items: list[Item], found: Found) -> None:
+    """What the rules left over must be a clause, or a small word in a place where it changes nothing."""
+    for at, item in enumerate(items):
+        kind = item.kind
+        if kind in _CLAUSES:
+            continue
+        following = items[at + 1] if at + 1 < len(items) else None
+        after = following.kind if following else ""
+        if kind == "prep":
+            wrapped = after == "group" and items[at + 2 : at + 3] and items[at + 2].kind == "metric"
+            fine = after in _AFTER_PREP or wrapped or (after in ("period", "change", "running") and item.value != "to")
+            fine = fine and not (after == "period" and item.value == "from")
+        elif kind == "and":
+            fine = at == 0 or after in _AFTER_AND or _joins(items[at - 1], following)
+        elif kind == "between":
+            fine = after == "filter" and "contrast" in found
+        elif kind == "aggregate":
+            fine = item.value == "many" or (item.value in ("sum", "whole") and "metric" not in found and len(items) < 3)
+        elif kind == "all":
+            fine = after in ("metric", "noun", "filter")
+        else:
+            fine = kind in _ASIDES
+        if not fine:
+            raise Unclear("words", item)
+    if _CLAUSES.isdisjoint(found) and "aggregate" not in found:
+        raise Unclear("metric")
+    if len(metrics := found.get("metric", [])) > 1:
+        _listed(lattice, items, metrics)
+
+
+def _joins(before: Item, after: Item | None) -> bool:
+    if after is None:
+        return False
+    if after.kind in ("filter", "label"):
+        negated = after.kind == "label" or after.value.filter.operator != "in"
+        return negated or (after.value.named and before.kind in ("filter", "threshold", "period"))
+    return after.kind == before.kind != "filter" or (after.kind == "metric" and before.kind in ("basis", "share"))
+
+
+def _listed(lattice: Lattice, items: list[Item], metrics: list[Item]) -> None:
+    """Several metrics stand in one list, so that no filter or period is meant for only some of them."""
+    first, last = items.index(metrics[0]), items.index(metrics[-1])
+    run = [item.kind for item in items[first : last + 1]]
+    if "their" in run and not {"filter", "period"} & {*run} and run.count("metric") == 2:
+        return
+    if run[::2] != ["metric"] * len(metrics) or not {*run[1::2]} <= {"and", "comma"}:
+        raise Unclear("scope", *metrics)
+    before = items[first - 1] if first else None
+    if before and before.kind == "filter" and not before.value.prep and lattice.text.language == "en":
+        if before.end == metrics[0].start:
+            raise Unclear("scope", before, *metrics)
+    if before and before.kind in _BEFORE_METRIC and lattice.text.language == "en":
+        raise Unclear("scope", before, *metrics)
+
+
+def sense(lattice: Lattice, items: list[Item], found: Found, request: MetricRequest, following: bool) -> None:
+    grouped = bool(request.by or request.grain)
+    selective = request.limit or request.having
+    for kind in ("which", "who"):
+        if kind in found and not (selective or request.share_of or _asks_amount(lattice, items, found[kind][0])):
+            raise Unclear("rows", *found[kind])
+    if "who" in found and not request.by:
+        raise Unclear("rows", *found["who"])
+    for kind in ("breakdown", "their"):
+        if kind in found and not grouped:
+            raise Unclear("words", *found[kind])
+    for kind in ("apart", "contrast", "compared"):
+        if kind in found and not (grouped or request.compare or len(request.metrics) > 1):
+            raise Unclear("words", *found[kind])
+    if "every" in found and not following:
+        totalled = any(item.value.said & {"sum", "whole", "count"} for item in found.get("metric", ()))
+        if not (totalled or any(item.value in request.by for item in found["every"]) or grouped):
+            raise Unclear("subject", *found["every"])
+    if any(item.value.word == "across" for item in found.get("group", ())):
+        if any(item.value.said for item in found.get("metric", ())):
+            raise Unclear("subject", *found["group"])
+    if (request.compare or request.running_total) and (selective or request.order):
+        if not (request.order and not selective and request.order[0].name not in request.metrics):
+            raise Unclear("derived", *items)
+    if (request.share or request.share_of) and (request.having or request.compare or request.running_total):
+        raise Unclear("derived", *items)
+    if request.share_of and request.order and request.order[0].name in request.metrics:
+        raise Unclear("derived", *items)
+    if request.share and request.limit_per:
+        raise Unclear("derived", *items)
+    _mentions(lattice, found, request, grouped)
+    _bystanders(lattice, found, request)
+    _crossings(lattice, found, request)
+
+
+def _asks_amount(lattice: Lattice, items: list[Item], word: Item) -> bool:
+    """ "What revenue did we make" asks for an amount; "what orders" and "which" ask for a list."""
+    after = items[items.index(word) + 1 :]
+    if lattice.text.at(word.start) != "what" or not after:
+        return False
+    return after[0].kind != "metric" or not lattice.vocabulary.is_count(after[0].value.name)
+
+
+def _mentions(lattice: Lattice, found: Found, request: MetricRequest, grouped: bool) -> None:
+    """A metric named without its aggregate word, or in a request for a list, must not mean the rows themselves."""
+    vocabulary, text = lattice.vocabulary, lattice.text
+    mentions = found.get("metric", []) + found.get("basis", []) + [item.value[0] for item in found.get("threshold", ())]
+    for item in mentions:
+        name, needs, inflected, said = item.value
+        rivals = [other for other in lattice.edges[item.start] if other.end == item.end and other.value != item.value]
+        if needs in said or (needs == "sum" and "count" in said) or (needs == "count" and said & {"many", "sum"}):
+            if needs == "count" and "count" not in said and any(_is_amount(lattice, other) for other in rivals):
+                raise Unclear("rows", item)
+            continue
+        counted = vocabulary.is_count(name)
+        if needs:
+            alone = not any(other.kind == "metric" and other.value.name != name for other in rivals)
+            summary = grouped or request.share_of or (request.period and text.language == "en") or len(mentions) > 1
+            if not (alone and (needs == "sum" or (needs == "count" and summary and not inflected))):
+                raise Unclear("rows", item)
+        noun = counted and not said and (needs or any(other.kind == "noun" for other in rivals))
+        wants_rows = "list" in found or "all" in found or text.tokens[:2] == ["what", "are"]
+        if noun and (inflected or "amount" in found or (wants_rows and not (request.limit or request.having))):
+            raise Unclear("rows", item)
+        if "list" in found and not grouped and not said:
+            raise Unclear("rows", item)
+
+
+def _is_amount(lattice: Lattice, item: Item) -> bool:
+    return item.kind == "metric" and not lattice.vocabulary.is_count(item.value.name)
+
+
+def _bystanders(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+    """A table's noun, a verb or "now" may only repeat what the metric already says."""
+    vocabulary = lattice.vocabulary
+    dimensions = vocabulary.model.dimensions
+    for item in found.get("noun", ()):
+        own = {table for name in request.metrics for table in vocabulary.tables(name)}
+        timed = any(vocabulary.time_of(table).startswith(f"{item.value}.") for table in own)
+        if item.value in own or timed:
+            continue
+        filtered = {dimensions[f.dimension].table for f in request.filters + request.share_of}
+        above = any(item.value in vocabulary.above(table) for table in own)
+        if filtered.isdisjoint(vocabulary.above(item.value) if above else (item.value,)):
+            raise Unclear("words", item)
+    for item in found.get("verb", ()):
+        fits = vocabulary.is_sold if item.value == "sale" else lambda name: vocabulary.has_verb(name, item.value)  # noqa: B023
+        if item.value != "any" and not all(map(fits, request.metrics)):
+            raise Unclear("words", item)
+    for item in found.get("now", ()):
+        counts = "latest" not in lattice.text.tokens and "新" not in lattice.text.tokens
+        asked = counts and any(mention.value.said & {"count", "many"} for mention in found.get("metric", ()))
+        standing = all(
+            vocabulary.is_balance(name) or not vocabulary.model.has_time(name) or (asked and vocabulary.is_count(name))
+            for name in request.metrics
+        )
+        if request.period or request.grain or not standing or (asked and lattice.text.at(item.start) == "current"):
+            raise Unclear("words", item)
+
+
+def _crossings(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+    """Across a one-to-many join, "without", "only", "and" and a period each have a second meaning."""
+    vocabulary = lattice.vocabulary
+    for item in found.get("filter", ()):
+        choice = item.value
+        target = vocabulary.model.dimensions[choice.filter.dimension].table
+        for name in request.metrics:
+            if "only" in found and "metric" in found and vocabulary.model.aggregate_of(name) == "count distinct":
+                raise Unclear("crossing", item)
+            for table in vocabulary.tables(name):
+                if target in vocabulary.above(table):
+                    continue
+                both = "and" in choice.joiners and (choice.prep in ("with", None) and vocabulary.is_count(name))
+                negated = choice.filter.operator == "not in" and choice.filter.dimension not in request.by
+                if (
+                    negated
+                    or (both and choice.filter.dimension not in request.by)
+                    or ("only" in found and "metric" in found)
+                ):
+                    raise Unclear("crossing", item)
+                if request.period and _timed_between(lattice, table, target):
+                    raise Unclear("crossing", item, *found.get("period", ()))
+
+
+def _timed_between(lattice: Lattice, table: str, target: str) -> bool:
+    """Whether the rows that link two tables have a time of their own, which a period could be about."""
+    vocabulary = lattice.vocabulary
+    linking = [name for name in vocabulary.model.rights.tables if {table, target} <= vocabulary.above(name)]
+    return any((time := vocabulary.time_of(name)) and not time.startswith(f"{table}.") for name in linking)

@@ -1,0 +1,131 @@
+"""Saying back what was understood, with the dates spelled out."""
+
+import datetime as dt
+from collections.abc import Callable
+from decimal import Decimal
+
+from shelduck.config.verified import SLOT
+from shelduck.language.dates import DAY
+from shelduck.language.text import Language
+from shelduck.semantic.request import Filter, MetricRequest, Period
+
+_SAY = {
+    ",": (", ", "，"),
+    "and": (" and ", "和"),
+    "or": (" or ", "或"),
+    "by": ("{} by {}", "按{1}统计的{0}"),
+    "day": ("day", "日"),
+    "week": ("week", "周"),
+    "month": ("month", "月"),
+    "quarter": ("quarter", "季度"),
+    "year": ("year", "年"),
+    "on": ("on {}", "{}"),
+    "range": ("from {} to {}", "{}至{}"),
+    "since": ("from {} on", "{}起"),
+    "until": ("up to {}", "截至{}"),
+    "where": ("where {}", "{}"),
+    "in": ("{} is {}", "{}为{}"),
+    "not in": ("{} is not {}", "{}不为{}"),
+    "between": ("{} is between {}", "{}介于{}"),
+    "contains": ("{} contains {}", "{}包含{}"),
+    "starts with": ("{} starts with {}", "{}以{}开头"),
+    "ends with": ("{} ends with {}", "{}以{}结尾"),
+    "is null": ("{} is empty", "{}为空"),
+    "is not null": ("{} is not empty", "{}不为空"),
+    "having": ("keeping those with {}", "只保留{}的"),
+    "top": ("the {} with the highest {}", "{1}最高的{0}个"),
+    "bottom": ("the {} with the lowest {}", "{1}最低的{0}个"),
+    "first": ("the first {}", "前{}行"),
+    "per": ("{} in each {}", "每个{1}中{0}"),
+    "descending": ("sorted by {}, descending", "按{}降序"),
+    "ascending": ("sorted by {}, ascending", "按{}升序"),
+    "share": ("with each one's share of the total", "附各自占比"),
+    "share_of": ("with the share where {}", "附{}的占比"),
+    "running": ("with a running total", "附累计值"),
+    "previous": ("compared with the period before", "与上一期相比"),
+    "year before": ("compared with a year before", "与去年同期相比"),
+}
+
+
+def _say(language: str, key: str, *parts: object) -> str:
+    return _SAY[key][language == "zh"].format(*parts)
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def describe(request: MetricRequest, language: Language = "en", label: Callable[[str], str] = spaced) -> str:
+    """`label` gives the word for a metric or a dimension."""
+
+    def named(*names: str) -> str:
+        shown = (_say(language, name) if name == request.grain else label(name) for name in names)
+        return _say(language, "and").join(shown)
+
+    def conditions(filters: tuple[Filter, ...]) -> str:
+        return (" and " if language == "en" else "且").join(_condition(f, language, label) for f in filters)
+
+    groups = (*request.by, *([request.grain] if request.grain else []))
+    head = named(*request.metrics)
+    parts = [_say(language, "by", head, named(*groups)) if groups else head]
+    if request.period and (request.period.start or request.period.end):
+        parts.append(describe_period(request.period, language))
+    if request.filters:
+        parts.append(_say(language, "where", conditions(request.filters)))
+    for test in request.having:
+        parts.append(_say(language, "having", f"{label(test.metric)} {test.operator} {_shown(test.value)}"))
+    order = list(request.order)
+    if request.limit is not None:
+        if len(order) == 1 and order[0].name not in groups:
+            key = order.pop()
+            kept = _say(language, "top" if key.descending else "bottom", request.limit, label(key.name))
+            kept = kept.replace("the 1 with", "the one with")
+        else:
+            kept = _say(language, "first", request.limit)
+    parts += [_say(language, "descending" if key.descending else "ascending", named(key.name)) for key in order]
+    if request.limit is not None:
+        parts.append(_say(language, "per", kept, named(*request.limit_per)) if request.limit_per else kept)
+    if request.share:
+        parts.append(_say(language, "share"))
+    if request.share_of:
+        parts.append(_say(language, "share_of", conditions(request.share_of)))
+    if request.running_total:
+        parts.append(_say(language, "running"))
+    if request.compare:
+        parts.append(_say(language, "previous" if request.compare == "previous" else "year before"))
+    text = _say(language, ",").join(parts)
+    return text[:1].upper() + text[1:]
+
+
+def describe_period(period: Period, language: Language) -> str:
+    first, last = period.start, period.end and period.end - DAY
+    if first and last:
+        return _say(language, "on", first) if first == last else _say(language, "range", first, last)
+    return _say(language, "since", first) if first else _say(language, "until", last)
+
+
+def describe_question(question: str, slots: dict[str, object], language: Language) -> str:
+    """A verified query's question with its slots filled."""
+
+    def filled(name: str, before: str) -> str:
+        if not isinstance(value := slots[name], Period):
+            return _shown(value)
+        text = describe_period(value, language)
+        return f"the period {text}" if before.endswith((" in ", " for ", " of ", " during ")) else text
+
+    return SLOT.sub(lambda slot: filled(slot[1], question[: slot.start()]), question)
+
+
+def _condition(item: Filter, language: Language, label: Callable[[str], str]) -> str:
+    values = _say(language, "and" if item.operator == "between" else "or").join(map(_shown, item.values))
+    if item.operator in _SAY:
+        return _say(language, item.operator, label(item.dimension), values)
+    return f"{label(item.dimension)} {item.operator} {values}"
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool) or value is None:
+        return str(value).lower()
+    if isinstance(value, int | float | Decimal) and abs(value) >= 10_000:
+        return f"{value:,}"
+    return value.isoformat() if isinstance(value, dt.date) else str(value)

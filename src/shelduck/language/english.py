@@ -1,0 +1,196 @@
+"""English: its words for time, and its words for the grammar (see `rules` for what each kind does)."""
+
+from shelduck.config.settings import MONTHS, WEEKDAYS
+from shelduck.language.phrases import Table
+
+_SHORT = {"september": "|sept|sept.", "tuesday": "|tues", "wednesday": "|weds", "thursday": "|thur|thurs"}
+
+
+def _spellings(name: str) -> str:
+    return f"{name}|{name[:3]}|{name[:3]}.{_SHORT.get(name, '')}"
+
+
+def _each(heads: str, tails: str) -> str:
+    return "|".join(f"{head} {tail}" for head in heads.split("|") for tail in tails.split("|"))
+
+
+TIME: Table = {
+    **{("part", ("month", n)): _spellings(name) for n, name in enumerate(MONTHS, 1)},
+    **{("part", ("weekday", n)): _spellings(name) for n, name in enumerate(WEEKDAYS)},
+    **{("part", ("quarter", n)): f"q{n}|{n}q" for n in (1, 2, 3, 4)},
+    **{("part", ("half", n)): f"h{n}|{n}h" for n in (1, 2)},
+    ("part", ("weekend", True)): "weekend|week end",
+    ("part", ("shift", ("day", 0))): "today|this day|current day|current date",
+    ("part", ("shift", ("day", -1))): "yesterday|previous day|prior day|a day ago",
+    ("part", ("shift", ("day", -2))): "day before yesterday",
+    ("part", ("shift", ("day", 1))): "tomorrow|tmr|next day",
+    ("part", ("shift", ("day", 2))): "day after tomorrow",
+    **{("part", ("shift", (unit, -2))): f"{unit} before last" for unit in ("week", "month", "quarter", "year")},
+    **{("part", ("shift", (unit, 2))): f"{unit} after next" for unit in ("week", "month", "quarter", "year")},
+    ("shift", 0): "this|current|present",
+    ("shift", -1): "last|previous|prior|prev|preceding",
+    ("shift", 1): "next|following|coming|upcoming",
+    ("unit", "day"): "day|days",
+    ("unit", "week"): "week|weeks|wk",
+    ("unit", "month"): "month|months",
+    ("unit", "quarter"): "quarter|quarters|qtr",
+    ("unit", "half"): "half|half year",
+    ("unit", "year"): "year|years|yr",
+    ("basis", "fiscal"): "fiscal|financial|fy",
+    ("basis", "calendar"): "calendar|cy",
+    ("edge", 1): "first",
+    ("edge", -1): "last|final",
+    ("recent", 0): "last|most recent|latest|recent",
+    ("recent", 1): "past|trailing|rolling",
+    ("full", None): "full|complete|completed|whole",
+    ("days_away", -1): "days ago|day ago",
+    ("days_away", 1): "days from now|days from today",
+    ("to_date", "week"): "week to date|wtd|this week to date",
+    ("to_date", "month"): "month to date|mtd",
+    ("to_date", "quarter"): "quarter to date|qtd",
+    ("to_date", "year"): "year to date|ytd|fiscal year to date|fiscal ytd|fytd",
+    ("so_far", "within"): "so far|thus far|ytd|year to date",
+    ("so_far", "until"): "to date|to now|until now|till now|up to now|to present|to the present",
+    ("open", "since"): "since|starting|starting from|starting in|starting on|on or after|in or after|"
+    + _each("since the", "start of|beginning of"),
+    ("open", "after"): "after|later than",
+    ("open", "before"): "before|prior to|earlier than",
+    ("open", "until"): "through|up to and including|on or before|in or before|up to|up through|through the end of",
+    ("open_after", "since"): "onwards|onward|or later|and later|or after",
+    ("open_after", "until"): "or earlier|and earlier|or before",
+    ("year_start", None): "the year|year",
+    ("from", None): "from",
+    ("between", None): "between",
+    ("to", None): "to|through|thru|until|till|-|~|up to",
+    ("and", None): "and",
+    ("range_end", None): "inclusive|, inclusive|(inclusive)",
+    ("of", None): "of|in|,|-|/|'s",
+    ("the", None): "the|the month of|month of|the year of|year of",
+}
+
+_ASK = "show|give|tell|get|find|display|fetch|pull|pull up|calculate|compute|provide|report|see|know|check|look at"
+_WE = "we|i|you"
+
+GRAMMAR: Table = {
+    ("filler", None): "|".join(
+        (
+            "please|pls|kindly|thanks|thank you|hi|hello|hey|ok|okay|?|!|.|:|;|\"|'|'s|(|)|we|we've|there|exactly",
+            "show|display|give|tell|find|fetch|calculate|compute|provide|pull up|look up|plot|chart|graph|let's see",
+            _each("show|give|tell|get|find|fetch", "me|us"),
+            _each("can|could|would|will|may", _WE),
+            _each("can you|could you|can i|could i|let me|help me|let's", _ASK),
+            _each("i want|i need|i'd like|i would like|we need|we want", "|to see|to know|to check|to get"),
+            "do you know|i wonder|i was wondering|for me|for us|are there|were there|is there|in the database",
+            "what's|whats|what is|what are|what was|what were|what're|what has been|figures|numbers|look like",
+        )
+    ),
+    ("article", None): "the|a|an|our|my",
+    ("list", None): "list|list of|list out|return the",
+    ("have", None): "have|has|had|having|do|does|did|been|that|who|where|whose|get|got|gets|make|makes|made|see|saw|"
+    "generate|generates|generated|generating|bring in|brings in|brought in|earn|earns|earned|achieve|achieved|exist|"
+    "take in|took in|came in|come in|occurred|happened|contribute|contributes|contributed|produce|produces|drove",
+    ("verb", "any"): "place|placed|receive|received|record|recorded|logged|incur|incurred",
+    ("verb", "sale"): "sell|sells|sold|selling",
+    ("is", None): "is|are|was|were|be|=|equals|equal to|being|named|called|make up|makes up|made up|account for|"
+    "accounts for|accounted for|represent|represents",
+    ("amount", None): "how much|how much is|how much was|amount of|how high|how big",
+    ("prep", "in"): "in|for|of|on|at|during|within|across|among|inside|throughout|over|located in|based in",
+    ("prep", "from"): "from|came from|come from|comes from|coming from",
+    ("prep", "to"): "to",
+    ("prep", "with"): "with|via|through|using|under",
+    ("by", None): "by|in terms of|based on|according to|measured by|"
+    + _each("broken down|broken out|split|grouped|group|breakdown|break down|segmented|sliced|split up", "by")
+    + "|"
+    + _each("break it down|break that down|break this down|split it|split that|group it|group that", "by"),
+    ("each", None): "each|per|every|each of|for each|by each",
+    ("across", None): "across|across the different|across different|for different",
+    ("wise", None): "wise|breakdown|split",
+    ("apart", None): "separately|respectively|individually",
+    ("breakdown", None): "breakdown|break down|breakdown of|split|split of",
+    ("their", None): "and their|with their|and its|with its|along with their",
+    ("truth", True): "true|yes",
+    ("truth", False): "false|no",
+    ("name", None): "name|names",
+    ("all", None): "all|all of|all the",
+    ("ever", None): "all time|of all time|ever|so far|to date|lifetime",
+    ("now", None): "now|currently|current|right now|at the moment|at present|latest",
+    ("and", None): "and|&|as well as|along with|together with|plus|and also|, and",
+    ("comma", None): ",",
+    ("or", None): "or|, or",
+    ("versus", None): "vs|vs.|versus|against|compared to|compared with|compare to|compare with|relative to",
+    ("contrast", None): "compare|comparison|comparison of|how does|how did|how do",
+    ("not", "wide"): "not|excluding|exclude|except|except for|without|other than|outside|outside of|apart from|but not|"
+    "aside from|besides|ignoring|not including|not counting|leaving out|leave out|!=|isn't|aren't|wasn't|weren't|"
+    "haven't|hasn't|hadn't|didn't|don't|doesn't|all but|everything but|everything except|everywhere except",
+    ("not", "tight"): "non",
+    ("only", None): "only|just|filter to|filtered to|filter by|limited to|restrict to|alone",
+    ("which", None): "which|what",
+    ("who", None): "who is|who are|who was|who were|which one|which is|which was",
+    ("top", True): "top|top -",
+    ("top", False): "bottom|bottom -",
+    ("most", (True, "many")): "most",
+    ("most", (False, "many")): "least|fewest",
+    ("most", (True, "high")): "highest|greatest|maximum|max|peak",
+    ("most", (False, "high")): "lowest|minimum|min",
+    ("most", (True, "size")): "largest|biggest",
+    ("most", (False, "size")): "smallest",
+    ("most", (True, "good")): "best|best performing|top performing|strongest|performed best|leading",
+    ("most", (False, "good")): "worst|worst performing|weakest|performed worst",
+    ("compare", ">"): "over|above|more than|greater than|higher than|exceeding|exceeds|exceeded|exceed|in excess of|>",
+    ("compare", ">="): "at least|no less than|not less than|no fewer than|>=|≥|greater than or equal to",
+    ("compare", "<"): "under|below|less than|fewer than|lower than|<",
+    ("compare", "<="): "at most|no more than|not more than|<=|≤|less than or equal to",
+    ("bound", ">="): "or more|or above|or higher|and above|and up|or over|+",
+    ("bound", "<="): "or less|or fewer|or below|or lower|and below|and under",
+    ("between", None): "between",
+    ("currency", None): "$|€|£|¥|dollars|usd|euros|yuan",
+    ("percent", None): "%|percent|per cent",
+    ("aggregate", "sum"): "total|sum|sum of|combined|totals",
+    ("aggregate", "whole"): "overall|in total|altogether|in all|grand total",
+    ("aggregate", "count"): "how many|number of|count|count of|count the number of|no. of|# of|num of|counts",
+    ("aggregate", "distinct"): "distinct|unique|different",
+    ("aggregate", "avg"): "average|avg|mean|on average",
+    ("aggregate", "median"): "median",
+    ("aggregate", "max"): "maximum|max|highest|largest",
+    ("aggregate", "min"): "minimum|min|lowest|smallest",
+    ("share", None): "share|shares|percentage|percentages|percent|%|proportion|fraction|portion|mix|"
+    + _each("share|percentage|percent|%|proportion", "of total|of the total|share"),
+    ("as", None): "as|as a|with a",
+    ("running", "strict"): "running total|running sum|cumulative|cumulatively|running|accumulated",
+    ("trend", None): "trend|trends|over time",
+    ("change", (None, None)): "growth|growth rate|change|grow|grew|changed",
+    ("change", ("year", "year")): "yoy|y/y|year over year|year on year",
+    ("change", ("previous", "quarter")): "qoq|quarter over quarter|quarter on quarter",
+    ("change", ("previous", "month")): "mom|m/m|month over month|month on month",
+    ("change", ("previous", "week")): "wow|week over week|week on week",
+    ("change", ("previous", "day")): "dod|day over day|day on day",
+    ("change", ("previous", None)): "period over period",
+    ("baseline", ("previous", None)): "previous period|prior period|period before|preceding period|last period",
+    ("baseline", ("year", None)): "a year ago|a year earlier|a year before|year before|previous year|prior year|"
+    + _each("same period|same time|same month|same quarter", "last year|a year ago|a year earlier|the year before"),
+    **{
+        ("baseline", ("previous", unit)): f"{unit} before|previous {unit}|prior {unit}|preceding {unit}"
+        for unit in ("day", "week", "month", "quarter")
+    },
+    ("sort", None): "sort|sorted|rank|ranked|ranking|sort it|sort them|sort that|rank them",
+    ("sort_by", None): "order by|ordered by|in order of",
+    ("direction", True): "descending|desc|in descending order|decreasing|highest first|largest first|biggest first|"
+    + _each("|from", "highest to lowest|high to low|largest to smallest|most to least"),
+    ("direction", False): "ascending|asc|in ascending order|increasing|lowest first|smallest first|"
+    + _each("|from", "lowest to highest|low to high|smallest to largest|least to most"),
+    ("alphabetical", None): "alphabetically|in alphabetical order",
+    ("as_of", "until"): "as of|as at|as of the end of",
+    ("as_of", "end"): "end of|close of",
+    **{("grain", unit): f"{unit}|{unit}s" for unit in ("week", "month")},
+    ("grain", "day"): "day|days|date|dates",
+    ("grain", "quarter"): "quarter|quarters|fiscal quarter|fiscal quarters",
+    ("grain", "year"): "year|years|fiscal year|fiscal years",
+    ("series", "day"): "daily|day by day|on a daily basis",
+    ("series", "week"): "weekly|week by week|on a weekly basis",
+    ("series", "month"): "monthly|month by month|on a monthly basis",
+    ("series", "quarter"): "quarterly|quarter by quarter|on a quarterly basis",
+    ("series", "year"): "yearly|annual|annually|year by year|on a yearly basis",
+    ("again", "same"): "what about|how about|same|same for|same but|same thing|the same|but|then|those|them|it|these",
+    ("again", "instead"): "instead",
+    ("again", "also"): "also|too|as well|further|add|then also",
+}

@@ -1,0 +1,89 @@
+"""Sample questions, completions and near matches, from what one role may see."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, islice
+
+from shelduck.config.verified import SLOT, VerifiedQuery
+from shelduck.language.describe import spaced
+from shelduck.language.text import Language, Text, is_chinese, words
+from shelduck.language.vocabulary import Vocabulary, grammar
+
+_SHAPES = {
+    "en": ("{m} by {d}", "{m} last month", "{m} by month this year", "top 5 {d} by {m}", "{m}"),
+    "zh": ("各{d}的{m}", "上个月的{m}", "今年每月的{m}", "{m}最高的5个{d}", "{m}是多少"),
+}
+_COMMON = (
+    *("yesterday", "last week", "last month", "last quarter", "last year", "last 7 days", "this month", "this year"),
+    *("year to date", "by month", "excluding", "compared to last year", "running total", "share of"),
+    *("上个月", "上周", "最近7天", "今年", "去年", "同比", "环比", "占比", "累计"),
+)
+
+
+class Hints:
+    def __init__(self, vocabulary: Vocabulary, queries: Mapping[str, VerifiedQuery]) -> None:
+        self.model = vocabulary.model
+        self.queries = queries
+
+    def label(self, name: str, language: Language) -> str:
+        """The project's word for a metric or a dimension in a language."""
+        if language == "zh":
+            defined = self.model.metrics.get(name) or self.model.dimensions[name]
+            return next(filter(is_chinese, (name, *defined.synonyms)), spaced(name))
+        return spaced(name)
+
+    def candidates(
+        self, language: Language, metrics: Sequence[str] = (), dimensions: Sequence[str] = ()
+    ) -> Iterator[str]:
+        """Questions that are likely to be answered, varied, and about the given names first."""
+        names = list(metrics) or list(islice(self.model.metrics, 12))
+        if language == "zh" and not metrics:
+            names.sort(key=lambda name: not is_chinese(self.label(name, language)))
+        plain = (q for query in self.queries.values() for q in query.questions if not SLOT.search(q))
+        verified = (question for question in plain if Text(question).language == language)
+        shapes = _SHAPES[language]
+        for turn in range(len(shapes)):
+            for at, name in enumerate(names):
+                usable = [d for d in chain(dimensions, self.model.dimensions) if d in self.model.dimensions_of(name)]
+                usable.sort(key=lambda d: language == "zh" and not is_chinese(self.label(d, language)))
+                shape = shapes[(turn + at) % len(shapes)]
+                if usable or "{d}" not in shape:
+                    by = self.label(usable[0 if dimensions else at % len(usable)], language) if usable else ""
+                    yield shape.format(
+                        m=self.label(name, language), d=by + "s" * (shape[:3] == "top" and by[-1] not in "syxh")
+                    )
+                if at == 2:
+                    yield from islice(verified, 1)
+        yield from verified
+
+    def completions(self, prefix: str, count: int) -> list[str]:
+        start = prefix.casefold()
+        return list(islice((phrase for phrase in self._phrases if phrase.casefold().startswith(start)), count))
+
+    @cached_property
+    def _phrases(self) -> list[str]:
+        defined = chain(self.model.metrics.items(), self.model.dimensions.items())
+        own = [phrase for name, entry in defined for phrase in (spaced(name), *entry.synonyms)]
+        asked = [q for query in self.queries.values() for q in query.questions if not SLOT.search(q)]
+        return list(dict.fromkeys([*own, *asked, *_COMMON]))
+
+    def similar(self, question: str, count: int) -> list[VerifiedQuery]:
+        """The queries that share the most, and the rarest, words with the question."""
+        scores: dict[str, float] = {}
+        for term in set(words(question)):
+            holders = self._index.get(term, {})
+            for name, weight in holders.items():
+                scores[name] = scores.get(name, 0) + weight * math.log(1 + len(self.queries) / len(holders))
+        return [self.queries[name] for name in sorted(scores, key=lambda name: (-scores[name], name))[:count]]
+
+    @cached_property
+    def _index(self) -> dict[str, dict[str, float]]:
+        index: dict[str, dict[str, float]] = {}
+        small = {"filler", "article", "prep", "is", "have", "and", "which"}
+        common = {key for key, meanings in grammar().meanings.items() if any(kind in small for kind, _ in meanings)}
+        for name, query in self.queries.items():
+            terms = set(words(SLOT.sub(" ", " ".join((name, query.description, *query.questions))))) - common
+            for term in terms:
+                index.setdefault(term, {})[name] = len(terms) ** -0.25
+        return index

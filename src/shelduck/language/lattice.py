@@ -1,0 +1,221 @@
+"""Every meaning of every stretch of a question, and the ways to account for all of its tokens with them."""
+
+import datetime as dt
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple
+
+from shelduck.language import numbers
+from shelduck.language.periods import Periods
+from shelduck.language.phrases import Item, Unclear
+from shelduck.language.readings import Listing, Values
+from shelduck.language.text import Text, is_chinese, keys, singular, value_key, value_keys
+from shelduck.language.vocabulary import Vocabulary, grammar
+from shelduck.semantic.request import Scalar
+
+Options = dict[str, tuple[Scalar, ...]]
+"""The stored values that a phrase names, in each dimension that has it."""
+_VALUE_TOKENS = 24
+_STEPS = 4_000
+_GLUE = frozenset(("filler", "article", "prep", "and", "or", "is", "have", "by", "as", "again", "counter", "comma"))
+_TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+
+
+class Amount(NamedTuple):
+    value: numbers.Number
+    unit: str | None = None
+
+
+class Lattice:
+    def __init__(self, text: Text, today: dt.date, vocabulary: Vocabulary, values: Values) -> None:
+        self.text = text
+        self.vocabulary = vocabulary
+        self.periods = Periods(text, today, vocabulary.model.config.settings)
+        self.unlisted: list[str] = []
+        """The dimensions whose values could not be read."""
+        self.declared: set[tuple[int, int]] = set()
+        """The stretches that are a value by the project's own word for it."""
+        self.named: set[int] = set()
+        """Where the values start whose dimension is named, in the reading being tried."""
+        self._values = values
+        self._listings: dict[str, Listing | None] = {}
+        self.searched: set[str] = set()
+        self._penalty: set[tuple[int, int]] = set()
+        tokens, common = text.tokens, grammar()
+        self.edges: list[list[Item]] = []
+        for at, token in enumerate(tokens):
+            own = vocabulary.at(tokens, at)
+            found = own + common.at(tokens, at) + self.periods.at(at)
+            if (token in numbers.STARTS or token[0].isdigit()) and (number := numbers.cardinal(text, at)):
+                found.append(Item("number", Amount(number[0]), at, number[1]))
+            elif token == "-" and not text.joined(at) and (number := numbers.cardinal(text, at + 1)):
+                found += [Item("number", Amount(-number[0]), at, number[1])] * text.joined(at + 1)
+            self.edges.append(found)
+
+    def items(self, kind: str) -> list[Item]:
+        return [item for edges in self.edges for item in edges if item.kind == kind]
+
+    def source(self, *items: Item) -> str:
+        return self.text.source(min(item.start for item in items), max(item.end for item in items))
+
+    def listing(self, dimension: str) -> Listing | None:
+        if dimension not in self._listings:
+            self._listings[dimension] = self._values.listing(dimension, lambda: self._spellings(dimension))
+        return self._listings[dimension]
+
+    def add_values(self, dimensions: Iterable[str]) -> None:
+        """Add the stretches that are values of these dimensions. This is what reads the data."""
+        for name in dimensions:
+            if name in self.searched:
+                continue
+            self.searched.add(name)
+            if (listing := self.listing(name)) is None:
+                self.unlisted.append(name)
+            for start, end, found, exact in self._matches(name, listing):
+                self._add_value(name, start, end, found, exact)
+
+    def add_verbs(self, metrics: Iterable[str]) -> None:
+        """Add the otherwise unknown verbs that only repeat what one of the metrics counts."""
+        for at, token in enumerate(self.text.tokens):
+            verbal = token.endswith("ed") or self.text.at(at - 1) in ("we", "they") or self.text.at(at + 1) == "up"
+            if verbal and all(item.kind in ("metric", "noun") for item in self.edges[at]):
+                end = at + 1 + (self.text.at(at + 1) == "up")
+                verb = " ".join(self.text.tokens[at:end])
+                if any(self.vocabulary.has_verb(name, verb) for name in metrics):
+                    self.edges[at].append(Item("verb", verb, at, end))
+
+    @cached_property
+    def _stretches(self) -> list[tuple[str, int, int]]:
+        tokens, found = self.text.tokens, []
+        for start, first in enumerate(tokens):
+            if first not in ",.'\"()":
+                for end in range(start + 1, min(start + _VALUE_TOKENS, len(tokens)) + 1):
+                    if tokens[end - 1] not in ",'\"(":
+                        found.append((value_key(" ".join(tokens[start:end])), start, end))
+        return found
+
+    def _spellings(self, dimension: str) -> set[str]:
+        typed = {self.text.source(start, end) for _, start, end in self._stretches}
+        plain = {key.replace(" ", "") if is_chinese(key) else key for key, _, _ in self._stretches}
+        return typed | plain | set(self.vocabulary.model.dimensions[dimension].values)
+
+    def _matches(self, name: str, listing: Listing | None) -> Iterator[tuple[int, int, tuple[Scalar, ...], bool]]:
+        dimension = self.vocabulary.model.dimensions[name]
+        known: dict[str, tuple[Scalar, ...]] = listing.values if listing else {}
+        if listing is None:
+            known = dict(zip(value_keys(dimension.values), zip(dimension.values), strict=True))
+        elif listing.kind == "boolean":
+            known = {}
+            for key in keys((name, *dimension.synonyms)):
+                key = key.removeprefix("is ").removeprefix("has ").removeprefix("是 否 ").removesuffix(" flag")
+                known |= {key: (True,)} | {no + key: (False,) for no in ("in", "un", "non", "未 ", "不 ")}
+        others: dict[str, tuple[Scalar, ...]] = {}
+        for key, stored in self.vocabulary.aliases.get(name, {}).items():
+            others[value_key(key)] = tuple(value for text in stored for value in _typed(text, listing, known))
+        for key, start, end in self._stretches:
+            if found := others.get(key):
+                self.declared.add((start, end))
+                yield start, end, found, True
+            elif found := known.get(key):
+                if not key.replace(" ", "").isdecimal():  # a bare number is a value only beside its dimension's name
+                    yield start, end, found, True
+            elif len(key) > 2 and (found := known.get(singular(key)) or known.get(key + "s")):
+                yield start, end, found, False
+
+    def _add_value(self, name: str, start: int, end: int, found: tuple[Scalar, ...], exact: bool) -> None:
+        rivals = [item for item in self.edges[start] if item.end == end]
+        kinds = {item.kind for item in rivals} - {"value"}
+        shouted = kinds and found[0] == self.text.source(start, end) != str(found[0]).lower() and start > 0
+        if kinds and not exact:
+            return
+        if kinds & _GLUE and not shouted and not self._beside(name, start, end):
+            return
+        if kinds and not (kinds & _GLUE and shouted) and not any(map(self.doubtful, rivals)):
+            self._penalty.add((start, end))
+        same = next((item for item in rivals if item.kind == "value"), None)
+        if same:
+            same.value[name] = found
+        else:
+            self.edges[start].append(Item("value", {name: found}, start, end))
+
+    def _beside(self, name: str, start: int, end: int) -> bool:
+        return any(item.value == name and (item.end == start or item.start == end) for item in self.items("dim"))
+
+    def doubtful(self, item: Item) -> bool:
+        """Whether a word of the grammar stands where a value could: "annual subscriptions", "orders received"."""
+        if item.kind not in ("series", "now"):
+            return item.kind == "verb"
+        following = self.edges[item.end] if item.end < len(self.edges) else []
+        return any(other.kind == "metric" and self.vocabulary.is_count(other.value.name) for other in following)
+
+    def covers(self) -> list[list[list[Item]]]:
+        """The ways to account for every token, in levels: fewest and plainest pieces first.
+
+        Several pieces never stand where one phrase would, so "at least" is not "at" and "least".
+        """
+        size, edges = len(self.edges), self.edges
+        alive = [False] * size + [True]
+        for at in reversed(range(size)):
+            alive[at] = any(alive[item.end] for item in edges[at])
+        whole = {(item.start, item.end) for found in edges for item in found if self._indivisible(item)}
+        levels: dict[int, list[list[Item]]] = {}
+        pending: list[tuple[int, int, list[Item]]] = [(0, 0, [])] if alive[0] else []
+        for _ in range(_STEPS):
+            if not pending:
+                return [levels[cost] for cost in sorted(levels)]
+            at, cost, path = pending.pop()
+            if at == size:
+                levels.setdefault(cost, []).append(path)
+                continue
+            for item in edges[at]:
+                if alive[item.end] and not (whole and any((before.start, item.end) in whole for before in path)):
+                    pending.append((item.end, cost + self._cost(item), [*path, item]))
+        raise Unclear("long")
+
+    def _indivisible(self, item: Item) -> bool:
+        if item.end - item.start < 2:
+            return False
+        if item.kind == "period":  # "between 2000 and 3000" may be amounts
+            return item.end - item.start < 3 or not all(
+                token in ("between", "and", "from", "to", "到", "至", "之", "间")
+                or len(token) == 4 == sum(map(str.isdigit, token))
+                for token in self.text.tokens[item.start : item.end]
+            )
+        return item.kind != "metric" or not item.value.needs
+
+    def _cost(self, item: Item) -> int:
+        if item.kind == "value":
+            return 8 if (item.start, item.end) in self._penalty else 2
+        return 3 if item.kind == "noun" or (item.kind == "metric" and item.value.needs) else 2
+
+    def best(self) -> tuple[list[Item], list[str]]:
+        """The pieces that account for most of the question, and the words that they leave over."""
+        size = len(self.edges)
+        best: list[tuple[int, Item | None]] = [(0, None)] * (size + 1)
+        for at in reversed(range(size)):
+            best[at] = (best[at + 1][0] + 100, None)
+            for item in self.edges[at]:
+                if (cost := best[item.end][0] + self._cost(item)) < best[at][0]:
+                    best[at] = cost, item
+        pieces, gaps, at = [], [], 0
+        while at < size:
+            if piece := best[at][1]:
+                pieces.append(piece)
+            elif gaps and gaps[-1][1] == at and self.text.joined(at):
+                gaps[-1][1] += 1
+            else:
+                gaps.append([at, at + 1])
+            at = piece.end if piece else at + 1
+        return pieces, list(dict.fromkeys(self.text.source(*gap) for gap in gaps))
+
+
+def _typed(text: str, listing: Listing | None, known: dict[str, tuple[Scalar, ...]]) -> tuple[Scalar, ...]:
+    """The stored values that a key of a dimension's `values` stands for."""
+    if listing and listing.kind == "boolean":
+        return (_TRUTH[text.lower()],) if text.lower() in _TRUTH else ()
+    if listing and listing.kind == "number":
+        with suppress(ArithmeticError):
+            return (int(text) if text.isdecimal() else Decimal(text),)
+    return known.get(value_keys([text])[0], ())

@@ -1,0 +1,69 @@
+"""Why a question was not answered, in English and Chinese. {0} is the words in question, and {1} any detail."""
+
+REASONS = {
+    "unknown": ("I did not understand {0}.", "我没有理解{0}。"),
+    "words": ("I could not tell what {0} means here.", "我无法确定{0}在这里的含义。"),
+    "metric": ("The question names no metric that I know.", "问题中没有我认识的指标。"),
+    "long": ("The question is too long or involved to read without a model.", "问题太长或太复杂，没有模型时无法理解。"),
+    "two": ("That could mean {1}.", "这个问题可以理解为{1}。"),
+    "value": (
+        "{0} is a value of more than one dimension ({1}). Name the one you mean.",
+        "{0}属于多个维度（{1}），请指明是哪一个。",
+    ),
+    "unlisted": (
+        "{0} may also be a value of {1}, whose values cannot be listed. Name the dimension you mean.",
+        "{0}也可能是{1}的取值，而它的取值无法列出。请指明维度。",
+    ),
+    "scope": ("I could not tell what applies to what in {0}.", "我无法确定{0}中各条件的作用范围。"),
+    "aggregate": ("{0} is not how {1} is defined.", "{1}的定义不是{0}。"),
+    "rolling": (
+        "{0} could be the calendar period or the days up to today. Say 'last month' or 'last 30 days', for example.",
+        "{0}可能指自然周期，也可能指截至今天的若干天。请说“上个月”或“最近30天”。",
+    ),
+    "periods": ("I could not make one period of {0}.", "我无法把{0}理解为一个时间段。"),
+    "compare": (
+        "For {0}, name a period or a unit such as 'by month'. I compare it with the one before, or with a year before.",
+        "{0}需要一个时间段或“按月”这样的粒度，并且只能与上一期或去年同期相比。",
+    ),
+    "ranking": ("I could not tell what {0} ranks, or by what.", "我无法确定{0}是对什么、按什么排序。"),
+    "best": (
+        "I do not know whether more {1} is better. Say 'highest' or 'lowest' for {0}.",
+        "我不知道{1}是否越高越好，请把{0}改为“最高”或“最低”。",
+    ),
+    "how_many": ("Say how many you want for {0}, as in 'top 5'.", "请说明{0}要几个，例如“前5”。"),
+    "rows": (
+        "{0} may ask about single rows, and I answer only with a metric's totals.",
+        "{0}可能是在问明细，而我只能回答指标的汇总。",
+    ),
+    "percent": (
+        "I do not know whether {1} is a fraction or a percentage. Give {0} as a plain number.",
+        "我不知道{1}是小数还是百分数，请把{0}写成普通数字。",
+    ),
+    "subject": (
+        "I could not tell whether {0} asks for a row for each. Say 'by' if it does.",
+        "我无法确定{0}是否要分组。如需分组，请说“按……”。",
+    ),
+    "grains": ("{0} names more than one unit of time.", "{0}包含多个时间粒度。"),
+    "grain": ("{0} needs a unit of time, such as 'by month'.", "{0}需要时间粒度，例如“按月”。"),
+    "share": ("I could not tell which part of which whole {0} asks for.", "我无法确定{0}是哪部分占哪个整体。"),
+    "derived": (
+        "I cannot rank or filter by a share, a change or a running total.",
+        "我不能按占比、变化或累计值排序或筛选。",
+    ),
+    "crossing": (
+        "{0} could be about any of a row's lines or about all of them.",
+        "{0}可能指任一明细，也可能指全部明细。",
+    ),
+    "follow_up": (
+        "I could not tell how {0} changes the last question. Ask it in full.",
+        "我无法确定{0}如何修改上一个问题，请完整提问。",
+    ),
+    "invalid": ("{1}", "无法回答：{1}"),
+}
+
+
+def explain(reason: str, words: list[str], detail: str, language: str) -> str:
+    quoted = "、".join(f"“{word}”" for word in words) if language == "zh" else ", ".join(f"'{word}'" for word in words)
+    return REASONS[reason][language == "zh"].format(
+        quoted or ("这句话" if language == "zh" else "the question"), detail
+    )

@@ -1,0 +1,118 @@
+"""What is ranked, by what and how far; and which groups a threshold keeps."""
+
+from decimal import Decimal
+from typing import NamedTuple
+
+from shelduck.language.lattice import Lattice
+from shelduck.language.phrases import Item, Unclear
+from shelduck.language.rules import Group
+from shelduck.language.text import singular
+from shelduck.semantic.request import Order, Threshold
+
+Found = dict[str, list[Item]]
+
+
+class Ranking(NamedTuple):
+    order: tuple[Order, ...]
+    limit: int | None = None
+    per: tuple[str, ...] = ()
+
+
+def rank(lattice: Lattice, found: Found, shown: list[str], subject: Item | None, groups: list[Group]) -> Ranking:
+    """`groups` does not hold the subject: the "products" of "top products in each region"."""
+    tops, mosts, limits = found.get("top", []), found.get("most", []), found.get("limit", [])
+    said = tops + mosts + limits
+    if not tops + mosts or max(len(tops), len(mosts), len(limits)) > 1:
+        raise Unclear("ranking", *said)
+    descending, sense = mosts[0].value if mosts else (tops[0].value, "top")
+    if tops and not tops[0].value and descending:
+        raise Unclear("ranking", *said)
+    metric, mention = _key(found, shown, mosts)
+    vocabulary, text = lattice.vocabulary, lattice.text
+    if sense == "good" and not vocabulary.more_is_better(metric):
+        raise Unclear("best", *mosts, detail=metric.replace("_", " "))
+    if sense == "top" and vocabulary.model.aggregate_of(metric) == "min":
+        raise Unclear("ranking", *said)
+    if mention and not mention.value.said and _is_one_row(lattice, mention, sense):
+        raise Unclear("rows", mention)
+
+    if subject:
+        if len(groups) > 0 and any(group.word in ("series", "across") for group in groups):
+            raise Unclear("ranking", *said)
+        per = tuple(group.name for group in groups)
+    else:
+        leading = mention is not None and mention.kind == "metric" and said[0].start < mention.start
+        asked = "which" in found or "who" in found
+        if len(groups) != 1 or (leading and groups[0].word != "series" and not asked):
+            raise Unclear("ranking", *said)  # "highest sales by region" may want the largest sale in each
+        per = ()
+    if limits:
+        return Ranking((Order(metric, descending),), limits[0].value, per)
+    last = text.at(subject.end - 1) if subject else ""
+    several = singular(last) != last or any(item.value == "many" for item in found.get("which", ()))
+    if several or (not mosts and text.at(tops[0].start) not in ("top", "bottom")):
+        raise Unclear("how_many", *said)
+    return Ranking((Order(metric, descending),), 1, per)
+
+
+def sort(found: Found, shown: list[str], groups: list[Group]) -> Ranking:
+    directions = {item.value for item in found.get("direction", ())}
+    keys = [item.value.name for item in found.get("sort_key", ())]
+    said = [item for kind in ("sort", "sorted", "direction", "alphabetical", "basis") for item in found.get(kind, ())]
+    if "alphabetical" in found:
+        keys = keys or [group.name for group in groups if not group.timed]
+    if (
+        not groups
+        or len(directions) > 1
+        or len(keys) > 1
+        or (keys and "basis" in found and "alphabetical" not in found)
+    ):
+        raise Unclear("ranking", *said, *found.get("sort_key", ()))
+    if keys:
+        return Ranking((Order(keys[0], directions == {True}),))
+    return Ranking((Order(_key(found, shown, [])[0], directions != {False}),))
+
+
+def _key(found: Found, shown: list[str], mosts: list[Item]) -> tuple[str, Item | None]:
+    """The metric to order by: the one after "by" or beside "highest", else the only one."""
+    metrics = found.get("metric", [])
+    named = list(found.get("basis", ()))
+    if mosts and len(metrics) > 1:
+        named += [item for item in metrics if 0 <= item.start - mosts[0].end <= 2 or item.end == mosts[0].start]
+    elif mosts and named:
+        named += [item for item in metrics if item.start == mosts[0].end]
+    named = named or metrics
+    if len(named) == 1:
+        return named[0].value.name, named[0]
+    if not named and len(shown) == 1:
+        return shown[0], None
+    raise Unclear("ranking", *named, *mosts)
+
+
+def _is_one_row(lattice: Lattice, mention: Item, sense: str) -> bool:
+    """ "The biggest order" and "the highest sale" are about single rows."""
+    noun = mention.value.needs or any(
+        item.kind == "noun" for item in lattice.edges[mention.start] if item.end == mention.end
+    )
+    counted = noun and lattice.vocabulary.is_count(mention.value.name)
+    return bool((mention.value.inflected and mention.kind == "metric") or (counted and sense in ("size", "good")))
+
+
+def thresholds(lattice: Lattice, found: Found) -> list[Threshold]:
+    made = []
+    vocabulary = lattice.vocabulary
+    for item in found.get("threshold", ()):
+        mention, tests, counted = item.value
+        name = mention.value.name
+        plain = not mention.value.said and lattice.text.at(mention.start).isascii()
+        if plain and not counted and _is_one_row(lattice, mention, "size"):
+            raise Unclear("rows", item)  # "orders over 100" may be about each order's value
+        for operator, (value, unit) in tests:
+            if unit == "percent":
+                if not (scale := vocabulary.percent_scale(name)):
+                    raise Unclear("percent", item, detail=name.replace("_", " "))
+                value = Decimal(value) * scale / 100
+            elif unit == "currency" and vocabulary.countable(name):
+                raise Unclear("rows", item)
+            made.append(Threshold(name, operator, value))
+    return made

@@ -1,0 +1,253 @@
+"""From clauses to a metric request, afresh or as a change to the last one."""
+
+from itertools import pairwise
+from typing import Any
+
+from shelduck.language import checks, ranking
+from shelduck.language.lattice import Lattice
+from shelduck.language.phrases import Item, Unclear
+from shelduck.language.ranking import Found, Ranking
+from shelduck.language.rewrite import Scope, rewrite
+from shelduck.language.rules import RULES, Group
+from shelduck.language.timing import Timing, timing
+from shelduck.language.vocabulary import Mention
+from shelduck.semantic.request import Filter, MetricRequest, Period
+
+_NOTHING = MetricRequest(())
+_RANKS = frozenset(("top", "most", "limit"))
+_SORTS = frozenset(("sort", "sorted", "direction", "alphabetical", "sort_key", "basis"))
+
+
+def build(lattice: Lattice, pieces: list[Item], last: MetricRequest | None) -> MetricRequest:
+    """With `last`, the pieces are read as a follow-up to it."""
+    items = checks.content(pieces)
+    named = tuple(dict.fromkeys(item.value.name for item in items if item.kind == "metric"))
+    if not (named or last) or (last and not {*named} <= {*last.metrics}):
+        raise Unclear("metric")
+    base = last or _NOTHING
+    lattice.named.clear()
+    scope = Scope(lattice, base.metrics or named, {item.kind for item in items})
+    items = rewrite(scope, items, RULES)
+    found: Found = {}
+    for item in items:
+        found.setdefault(item.kind, []).append(item)
+    checks.links(lattice, items, found)
+    if last and named and ("metric" in found and found.keys().isdisjoint(_RANKS)):
+        raise Unclear("metric")  # a question that names its own metric starts afresh
+    return _Builder(lattice, items, found, base, list(scope.metrics)).request()
+
+
+class _Builder:
+    def __init__(self, lattice: Lattice, items: list[Item], found: Found, base: MetricRequest, metrics: list[str]):
+        self.lattice, self.items, self.found, self.base, self.metrics = lattice, items, found, base, metrics
+        self.following = base is not _NOTHING
+        self.again = {item.value for item in found.get("again", ())}
+        self.ranked = not _RANKS.isdisjoint(found)
+
+    def request(self) -> MetricRequest:
+        found, base, lattice = self.found, self.base, self.lattice
+        subject = self._subject()
+        asked = [item.value for item in found.get("group", ())]
+        whole = [Group(subject.value, subject.kind == "grain", "subject")] if subject else []
+        sorted_by = [item.value for item in found.get("sort_key", ())]
+        filters, share_of, split = self._filters([*asked, *whole])
+        groups = self._groups([*asked, *whole, *split], sorted_by, bool(subject))
+        grains = [group.name for group in groups if group.timed]
+        if len(grains) > 1:
+            raise Unclear("grains", *found.get("group", ()))
+        grain: Any = grains[0] if grains else None
+        period, grain, compare = timing(lattice, found, Timing(base.period, grain, base.compare))
+        if grain and not grains:
+            groups.append(Group(grain, True, "series"))
+        order, limit, per = self._ranking(subject, groups)
+        having = self._having(subject, groups)
+        running = self._running(grain)
+        request = MetricRequest(
+            tuple(self.metrics),
+            tuple(group.name for group in groups if not group.timed),
+            grain,
+            self._as_of(period, grain),
+            filters,
+            having,
+            order,
+            limit,
+            per,
+            (base.share or "share" in found) and not share_of,
+            share_of,
+            running,
+            compare,
+        )
+        checks.sense(lattice, self.items, found, request, self.following)
+        return request
+
+    def _subject(self) -> Item | None:
+        """The dimension or unit of time that stands alone: what a ranking, a threshold or a sort is about."""
+        found = self.found
+        subjects = found.get("dim", []) + found.get("grain", [])
+        if not subjects and (self.ranked or "threshold" in found) and not self.following:
+            grouped = {item.value.name for item in found.get("group", ())}
+            subjects = [item for item in found.get("label", ()) if item.value not in grouped][:1]
+        if not subjects:
+            return None
+        subject = subjects[0]
+        listed = "basis" in found and subject.start < found["basis"][0].start
+        wanted = self.ranked or listed or not found.keys().isdisjoint(("threshold", "their", "sort"))
+        if len(subjects) > 1 or not (wanted or (self.following and self.again and subject.kind == "dim")):
+            raise Unclear("subject", subjects[-1])
+        first = next(iter(found.get("metric", ())), None)
+        if first and first.start < subject.start and self.lattice.text.language == "en":
+            if "threshold" in found or "sum" in first.value.said or (self.ranked and len(self.metrics) > 1):
+                raise Unclear("subject", subject)  # "revenue of products over ..." may be one total
+        return subject
+
+    def _groups(self, asked: list[Group], sorted_by: list[Group], has_subject: bool) -> list[Group]:
+        """A follow-up's "by" replaces the last one of its sort, time or not; "also" adds, "instead" replaces all."""
+        base = self.base
+        kept = [Group(name, False, "by") for name in base.by] + [Group(base.grain or "", True, "by")] * bool(base.grain)
+        if asked and ("instead" in self.again or (has_subject and self.ranked)):
+            kept = []
+        elif asked:
+            sorts = {group.timed for group in asked} - ({False} if "also" in self.again else set())
+            kept = [group for group in kept if group.timed not in sorts]
+        elif "aggregate" in self.found:
+            kept = []
+        unique: dict[tuple[str, bool], Group] = {}
+        for group in (*kept, *asked, *sorted_by):
+            unique.setdefault(group[:2], group)
+        return list(unique.values())
+
+    def _filters(self, groups: list[Group]) -> tuple[tuple[Filter, ...], tuple[Filter, ...], list[Group]]:
+        """The filters; those whose share is wanted; and the groups that "X vs Y" asks for."""
+        found = self.found
+        items = found.get("filter", [])
+        apart = not found.keys().isdisjoint(("apart", "contrast", "compared"))
+        split = [
+            Group(choice.filter.dimension, False, "by")
+            for choice in (item.value for item in items)
+            if "versus" in choice.joiners or (apart and choice.joiners and choice.filter.operator == "in")
+        ]
+        shared = self._shared(items, groups + split) if "share" in found or "part_of" in found else []
+        new = [item.value.filter for item in items if item not in shared]
+        chosen = [f.dimension for f in (item.value.filter for item in items) if f.operator == "in"]
+        if len(chosen) > len(set(chosen)):
+            raise Unclear("scope", *items)
+        base, share_of = self.base, tuple(item.value.filter for item in shared)
+        if not self.following:
+            return tuple(new), share_of, split
+        dropped = {f.dimension for f in new if f.operator != "not in"} | {i.value for i in found.get("every", ())}
+        old = [f for f in base.filters if f.dimension not in dropped]
+        widened = "also" in self.again or self.items[0].kind == "versus"
+        if (
+            new
+            and (widened or base.share_of)
+            and not {f.dimension for f in new}.isdisjoint(f.dimension for f in base.filters + base.share_of)
+        ):
+            raise Unclear("follow_up", *items)
+        gone = {(f.dimension, value) for f in new if f.operator == "not in" for value in f.values}
+        old = [f for f in old if f.operator != "in" or not gone >= {(f.dimension, value) for value in f.values}]
+        return tuple(dict.fromkeys(old + new)), share_of or base.share_of, split
+
+    def _shared(self, filters: list[Item], groups: list[Group]) -> list[Item]:
+        """Which filters pick the part, and not the whole, of a share."""
+        found = self.found
+        word = (found.get("part_of") or found["share"])[0]
+        metric = next(iter(found.get("metric", ())), word)
+        grouped = [item for item in found.get("group", []) + found.get("dim", []) if item.start < word.start]
+        before = [item for item in filters if item.end <= word.start]
+        if "part_of" in found:
+            part = [] if grouped and all(item.start < grouped[0].start for item in before) else before
+            if "share" not in found or (len(part) > 1 and self.lattice.text.at(part[0].end) in "的中里在"):
+                raise Unclear("share", word)
+            whole = [item for item in found.get("period", ()) if item.start > word.start]
+            if whole and any(item.start < word.start for item in found["period"]):
+                raise Unclear("share", word)
+        else:
+            verbs = [item.start for item in found.get("is", []) + found.get("have", []) if item.start > metric.start]
+            after = [item for item in filters if item.start > metric.start > word.start]
+            part = [item for item in after if item.value.prep == "from" or (verbs and item.start > verbs[0])]
+            if word.start < metric.start and not grouped:
+                part = part or before
+            if not part and not groups:
+                part = filters
+            elif not part and any(self._may_be_part(item, metric, groups) for item in filters):
+                raise Unclear("share", word)
+            if len(part) > 1 and not (verbs and all(b.start == a.end for a, b in pairwise(part))):
+                raise Unclear("share", word)
+        part = [item for item in part if item.value.filter.dimension not in {group.name for group in groups}]
+        if not (part or groups or self.base.by or self.base.grain):
+            raise Unclear("share", word)
+        return part
+
+    def _may_be_part(self, item: Item, metric: Item, groups: list[Group]) -> bool:
+        """ "Share of web orders by region" is the web's share in each region, or each region's share of the web."""
+        if item.value.filter.dimension in {group.name for group in groups} or item.value.filter.operator == "not in":
+            return False
+        named = self.found.get("group", []) + self.found.get("dim", [])
+        if all(group.timed for group in groups):
+            return True
+        if self.lattice.text.language == "zh":
+            return not named or item.start > named[0].start
+        return item.start < metric.start and not item.value.prep
+
+    def _ranking(self, subject: Item | None, groups: list[Group]) -> Ranking:
+        found, base = self.found, self.base
+        others = [group for group in groups if not subject or group.name != subject.value]
+        if self.ranked:
+            made = ranking.rank(self.lattice, found, self.metrics, subject, others)
+            if "sort_key" in found or {item.value for item in found.get("direction", ())} - {made.order[0].descending}:
+                raise Unclear("ranking", *found.get("sort_key", ()), *found.get("direction", ()))
+            return made
+        if not _SORTS.isdisjoint(found):
+            if base.limit or (found.keys() & _SORTS == {"basis"} and not (subject or self.following)):
+                raise Unclear("ranking", *(item for kind in _SORTS for item in found.get(kind, ())))
+            return ranking.sort(found, self.metrics, groups)
+        names = [group.name for group in groups]
+        if names == [*base.by, *([base.grain] if base.grain else [])] or not base.order:
+            return Ranking(base.order, base.limit, base.limit_per)
+        if base.limit and not (len(names) == 1 and (subject or "instead" in self.again)):
+            raise Unclear("follow_up", *self.items)  # "by region" after "top products" may keep the products
+        return Ranking(tuple(key for key in base.order if key.name in names + self.metrics), base.limit)
+
+    def _having(self, subject: Item | None, groups: list[Group]) -> tuple[Any, ...]:
+        found, base = self.found, self.base
+        if "test" in found:  # apart from its metric: "revenue by product over 100k", or a follow-up
+            test = found["test"][0]
+            grouped = self.following or any(item.start < test.start for item in found.get("group", ()))
+            if len(self.metrics) > 1 or len(found["test"]) > 1 or not grouped or "threshold" in found:
+                raise Unclear("words", test)
+            if not self.following and self.lattice.vocabulary.is_count(self.metrics[0]):
+                raise Unclear("rows", test)
+            mention = test._replace(value=Mention(self.metrics[0], said=frozenset(["whole"])))
+            found["threshold"] = [test._replace(value=(mention, test.value, True))]
+        if "threshold" not in found:
+            if base.having and {group.name for group in groups} != {*base.by, base.grain} - {None}:
+                raise Unclear("follow_up", *self.items)
+            return base.having
+        first = found["threshold"][0]
+        if not groups or (subject and len(groups) > 1 and any(group.word == "series" for group in groups)):
+            raise Unclear("rows", first)
+        if not subject and not self.following and not any(item.start < first.start for item in found.get("group", ())):
+            raise Unclear("rows", first)  # "sales over 100 by region" may be about each sale
+        made = ranking.thresholds(self.lattice, found)
+        return (*(old for old in base.having if old.metric not in {new.metric for new in made}), *made)
+
+    def _running(self, grain: str | None) -> bool:
+        said = self.found.get("running", ())
+        if not grain and (loose := [item for item in said if item.value == "loose"]):
+            if not all(map(self.lattice.vocabulary.model.is_additive, self.metrics)):
+                raise Unclear("grain", *loose)
+            return False  # 今年累计销售额 is the total
+        if not grain and (said := [*said, *self.found.get("trend", ())]):
+            raise Unclear("grain", *said)
+        return bool(grain) and (bool(said) or self.base.running_total)
+
+    def _as_of(self, period: Period | None, grain: str | None) -> Period | None:
+        if "as_of" not in self.found:
+            return period
+        word = self.found["as_of"][-1]
+        balance = all(map(self.lattice.vocabulary.is_balance, self.metrics))
+        if word.value == "end" and balance:
+            return period
+        if word.value == "end" or not period or not period.end or len(self.found["period"]) > 1:
+            raise Unclear("words", word)
+        return Period(None, period.end)

@@ -1,0 +1,219 @@
+"""The grammar that every language shares: rules that join words into clauses, in the order in which they apply.
+
+What they leave is read by `request`. A word that no rule takes and `request` does not know stops the answer.
+"""
+
+from typing import NamedTuple
+
+from shelduck.language import filters
+from shelduck.language.lattice import Amount
+from shelduck.language.phrases import Item, Unclear
+from shelduck.language.rewrite import Rule, Scope, become, keep, one, pick
+from shelduck.language.vocabulary import Mention, Vocabulary
+
+
+class Group(NamedTuple):
+    name: str
+    timed: bool
+    word: str
+    """How it was asked for: by, each, across or series."""
+
+
+def _unit(_: Scope, items: list[Item]) -> list[Item]:
+    unit = pick(items, "currency", "percent")[0].kind
+    return one("number", Amount(pick(items, "number")[0].value.value, unit), items)
+
+
+def _test(_: Scope, items: list[Item]) -> list[Item]:
+    return one("test", ((pick(items, "compare", "bound")[0].value, pick(items, "number")[0].value),), items)
+
+
+def _range(scope: Scope, items: list[Item]) -> list[Item] | None:
+    low, high = (item.value for item in pick(items, "number"))
+    if any(prep.value != "to" for prep in pick(items[1:], "prep")) or not low.value < high.value:
+        return None
+    if low.value * 1000 <= high.value and not scope.lattice.text.at(pick(items, "number")[1].end - 1).isdigit():
+        return None  # "10 to 20k" may start at 10 or at 10k
+    return one("test", ((">=", low._replace(unit=low.unit or high.unit)), ("<=", high)), items)
+
+
+def _both(_: Scope, items: list[Item]) -> list[Item]:
+    return one("test", items[0].value + items[-1].value, items)
+
+
+def _limit(scope: Scope, items: list[Item]) -> list[Item] | None:
+    amount = pick(items, "number")[0]
+    if amount.value.unit or not isinstance(amount.value.value, int) or not 0 < amount.value.value < 10**9:
+        return None
+    text, grain = scope.lattice.text, pick(items, "grain")
+    if grain and text.at(items[0].end - 1) in "前后" and text.at(grain[0].start - 1) != "的":
+        return None  # 前三个月 is the first three months
+    return [item._replace(kind="limit", value=amount.value.value) if item is amount else item for item in items]
+
+
+def _first(_: Scope, items: list[Item]) -> list[Item]:
+    return [items[0]._replace(kind="top"), items[0]._replace(kind="limit", value=1)]
+
+
+def _owned(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """ "Customer region" is the region."""
+    dimension = scope.lattice.vocabulary.model.dimensions[items[1].value]
+    apart = scope.lattice.text.at(items[0].end - 1).endswith("s") and items[0].end == items[1].start
+    return one("dim", items[1].value, items) if dimension.table == items[0].value and not apart else None
+
+
+def _aggregated(scope: Scope, items: list[Item]) -> list[Item]:
+    """Aggregate words join their metric, which must be that kind of aggregate."""
+    metric = pick(items, "metric")[0]
+    said = metric.value.said | {item.value for item in pick(items, "aggregate")}
+    for word in pick(items, "aggregate"):
+        if not _agrees(scope.lattice.vocabulary, metric.value, word.value, said):
+            raise Unclear("aggregate", word, detail=metric.value.name.replace("_", " "))
+    if items[0].kind == "aggregate" and items[1].kind == "prep":
+        items = items[2:]
+    joined = metric._replace(value=metric.value._replace(said=said))
+    return [joined if item is metric else item for item in items if item.kind != "aggregate"]
+
+
+def _agrees(vocabulary: Vocabulary, mention: Mention, word: str, said: frozenset[str]) -> bool:
+    name = mention.name
+    aggregate = vocabulary.model.aggregate_of(name)
+    if word in ("whole", "many") or word == aggregate:
+        return True
+    if word == "sum":
+        return vocabulary.is_count(name) or (aggregate is None and mention.needs in (None, "sum"))
+    if word == "count":
+        return vocabulary.countable(name) or ("avg" in said and mention.needs == "avg" and aggregate == "avg")
+    if word == "distinct":
+        return aggregate == "count distinct" or (mention.needs == "count" and vocabulary.counts_rows(name))
+    return aggregate is None and word == "avg" and not vocabulary.terms(name).isdisjoint(("average", "avg", "平均"))
+
+
+def _afterwards(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """An aggregate word after its metric: "order count", "revenue in total", 订单有多少个."""
+    text, word = scope.lattice.text, items[-1]
+    if len(items) > 2 and word.value not in ("sum", "whole", "many") and text.at(word.start) not in "多几":
+        return None
+    return _aggregated(scope, items)
+
+
+def _basis(_: Scope, items: list[Item]) -> list[Item]:
+    """What a ranking or a sort goes by."""
+    return [item._replace(kind="basis") if item.kind == "metric" else item for item in items[1:]]
+
+
+def _sort_key(_: Scope, items: list[Item]) -> list[Item]:
+    key = pick(items, "dim", "grain")[0]
+    return [*one("sort_key", Group(key.value, key.kind == "grain", "by"), items), *pick(items, "direction")]
+
+
+def _groups(_: Scope, items: list[Item]) -> list[Item]:
+    made, word = [], "by"
+    for item in items:
+        if item.kind in ("by", "each", "across"):
+            word = item.kind
+        elif item.kind in ("dim", "grain"):
+            made.append(item._replace(kind="group", value=Group(item.value, item.kind == "grain", word)))
+        elif item.kind == "value":
+            made.append(item)
+    return made
+
+
+def _series(_: Scope, items: list[Item]) -> list[Item]:
+    return one("group", Group(pick(items, "series")[0].value, True, "series"), items)
+
+
+def _threshold(_: Scope, items: list[Item]) -> list[Item]:
+    metric = pick(items, "metric", "basis")[0]
+    tests = pick(items, "test")
+    made = tests[0].value if tests else (("=", pick(items, "number")[0].value),)
+    return [*pick(items, "period", "filter"), *one("threshold", (metric, made, items[0].kind == "test"), items)]
+
+
+def _baseline(_: Scope, items: list[Item]) -> list[Item] | None:
+    if items[0].kind == "prep" and items[0].value == "to":
+        return None
+    against = pick(items, "baseline", "period")[0]
+    return one("against", against, items)
+
+
+def _when(scope: Scope, items: list[Item]) -> list[Item] | None:
+    prep, period = items[0].value, items[1]
+    parts = period.value.parts
+    if prep == "from" and parts and "shift" not in parts and parts.keys() != {"year"}:
+        return None  # "from March" may have no end
+    said = scope.lattice.text.tokens[items[0].start : period.end]
+    if said[0] in ("over", "within", "in") and said[1:3] == ["the", "last"] and "shift" in parts:
+        raise Unclear("rolling", period)
+    return [period] if prep in ("in", "from") else None
+
+
+def _as_of(_: Scope, items: list[Item]) -> list[Item]:
+    how = next((item.value for item in pick(items, "as_of")), "end")
+    return [Item("as_of", how, items[0].start, items[-1].end), *pick(items, "period", "group")]
+
+
+def _every(_: Scope, items: list[Item]) -> list[Item]:
+    return one("every", items[1].value, items)
+
+
+def _means(_: Scope, items: list[Item]) -> list[Item]:
+    """ "Orders by phone": before a value, "by" is only a preposition."""
+    return one("prep", "with", items)
+
+
+_KEY = "(dim|grain)"
+_MODIFIER = "(value|period|series|not|only|all|now|running)"
+RULES = (
+    Rule("name", "(?<= dim) name | name prep (?= top|number|dim|all|each)", keep()),
+    Rule("noun", "noun dim", _owned),
+    Rule("currency", "currency number | number currency", _unit),
+    Rule("percent", "number percent", _unit),
+    Rule("counter", "(?<= number|which|first) counter", keep()),
+    Rule(
+        "number",
+        "between number and number range_end? | (between|prep)? number (through|prep) number range_end?",
+        _range,
+    ),
+    Rule("compare", "compare number", _test),
+    Rule("bound", "number bound", _test),
+    Rule("test", "test (and|again|comma)? test", _both),
+    Rule("first", "first", _first),
+    Rule("top", "top number grain? | number top", _limit),
+    Rule("most", f"(most|which) number | number (?= most | value* {_KEY} .* most)", _limit),
+    Rule("aggregate", f"aggregate+ prep? ({_MODIFIER} | aggregate | (?<= value) (and|or|comma))* metric", _aggregated),
+    Rule(
+        "aggregate",
+        "metric (prep|period|value|dim(?= have|is|aggregate)|is|have|verb|apart|comma)* aggregate+",
+        _afterwards,
+    ),
+    Rule("sort_by", "sort_by", lambda _, items: [*one("sort", None, items), *one("by", None, items)]),
+    Rule("sort", f"sort by {_KEY}", _sort_key),
+    Rule("sorted", f"by {_KEY} direction? sorted", _sort_key),
+    Rule("by", f"by ({_MODIFIER}|most|share prep?)* metric", _basis),
+    Rule("each", f"each value+ {_KEY}", _groups),
+    *(
+        Rule(
+            word,
+            f"prep? (by|each|across)+ {_KEY} (((and|comma) prep? (by|each)? | by | each) {_KEY})* grouped?",
+            _groups,
+        )
+        for word in ("by", "each", "across")
+    ),
+    Rule("wise", f"{_KEY} wise", _groups),
+    Rule("grouped", f"{_KEY} grouped", _groups),
+    Rule("series", "by? series", _series),
+    Rule("all", "all dim", _every),
+    Rule("by", "by (?= value)", _means),
+    Rule("each", "each (?= value (and|comma) value)", become("apart", "each")),
+    *filters.RULES,
+    Rule("period", "prep period", _when),
+    Rule("test", "(metric|basis) (period|filter)* (is|have|prep|between)* test | test prep? metric", _threshold),
+    Rule("number", "metric is number", _threshold),
+    Rule("baseline", "(versus|prep|and) baseline compared?", _baseline),
+    Rule("versus", "versus period", _baseline),
+    Rule("compared", "and period compared", _baseline),
+    Rule("as_of", "prep? as_of (period|group)", _as_of),
+    Rule("ending", "as_of? (period|group) ending", _as_of),
+    Rule("share", "as share", keep("share")),
+)

@@ -1,0 +1,114 @@
+"""The time of a request: its period, and what it is compared with."""
+
+from typing import Literal, NamedTuple
+
+from shelduck.language.dates import add
+from shelduck.language.lattice import Lattice
+from shelduck.language.phrases import Item, Unclear
+from shelduck.semantic.request import Grain, Period
+
+Compare = Literal["previous", "year"]
+
+
+class Timing(NamedTuple):
+    period: Period | None
+    grain: Grain | None
+    compare: Compare | None
+
+
+def timing(lattice: Lattice, found: dict[str, list[Item]], known: Timing) -> Timing:
+    """`known` holds the grain that was asked for, and what a follow-up inherits."""
+    periods, against = found.get("period", []), [item.value for item in found.get("against", ())]
+    period, grain, compare = known
+    if len(periods) == 2 and not against and ("contrast" in found or "compared" in found):
+        periods, against = periods[:1], periods[1:]
+    if len(against) > 1 or len(periods) > 2:
+        raise Unclear("periods", *periods, *against)
+    if len(periods) == 2:
+        period, grain = _joined(lattice, periods, grain, "apart" in found)
+    elif periods:
+        period = periods[0].value.period
+    elif "ever" in found:
+        period = None
+    if "ever" in found and periods:
+        if not (period and period.start and period.end and period.start < lattice.periods.tomorrow <= period.end):
+            raise Unclear("periods", *periods, *found["ever"])
+        period = Period(period.start, lattice.periods.tomorrow, period.unit)
+
+    wanted = {item.value for item in found.get("change", ())}
+    if against and against[0].kind == "baseline":
+        wanted.add(against[0].value)
+    elif against:
+        other = against[0].value.period
+        if periods:
+            period, other = _pair(lattice, periods[0], against[0])
+        period, how = _relation(period, other, grain, against[0])
+        wanted.add((how, None))
+    if not wanted:
+        return Timing(period, grain, compare)
+    return _compared(period, grain, wanted, [*found.get("change", ()), *against], bool(against))
+
+
+def _pair(lattice: Lattice, first: Item, second: Item) -> tuple[Period, Period]:
+    if not (first.value.parts and second.value.parts):
+        return first.value.period, second.value.period
+    try:
+        one, two = lattice.periods.pair(first.value.parts, second.value.parts, ordered=False)
+    except (ValueError, OverflowError):
+        raise Unclear("periods", first, second) from None
+    if "shift" in second.value.parts and len(second.value.parts) == 1:
+        return first.value.period, second.value.period
+    return Period(*one), Period(*two)
+
+
+def _joined(lattice: Lattice, periods: list[Item], grain: Grain | None, apart: bool) -> tuple[Period, Grain | None]:
+    """Two periods that follow each other, with a row for each, or for each month and so on within them."""
+    linked = lattice.text.tokens[periods[0].end : periods[1].start]
+    one, two = sorted(_pair(lattice, *periods), key=lambda period: str(period.start))
+    if linked[:1] not in (["and"], ["和"], ["与"], ["及"], [","]) or one.end != two.start or one.end is None:
+        raise Unclear("periods", *periods)
+    if not grain and not (apart and one.unit and one.unit == two.unit):
+        raise Unclear("periods", *periods)
+    return Period(one.start, two.end), grain or one.unit
+
+
+def _relation(period: Period | None, other: Period, grain: Grain | None, said: Item) -> tuple[Period, Compare]:
+    """The later of two periods, and how the earlier stands to it."""
+    if period and period.start and period.end and other.start and other.end:
+        for late, early in ((period, other), (other, period)):
+            assert late.start and late.end
+            if (add(late.start, "year", -1), add(late.end, "year", -1)) == (early.start, early.end):
+                return late, "year"
+            whole = late.unit and late.unit == early.unit and add(late.start, late.unit, 1) == late.end
+            if whole and early.end == late.start and grain is None:
+                return late, "previous"
+        if said.value.parts.get("shift") == ("year", -1) and other.unit == "year":
+            if other.end <= period.start and period.end <= add(other.end, "year", 1):
+                return period, "year"
+    raise Unclear("compare", said)
+
+
+def _compared(
+    period: Period | None,
+    grain: Grain | None,
+    wanted: set[tuple[Compare | None, Grain | None]],
+    said: list[Item],
+    named: bool,
+) -> Timing:
+    hows, units = {how for how, _ in wanted if how}, {unit for _, unit in wanted if unit}
+    if len(hows) > 1 or len(units) > 1:
+        raise Unclear("compare", *said)
+    how: Compare = next(iter(hows), "previous")
+    unit = next(iter(units), None)
+    closed = period is not None and period.start is not None and period.end is not None
+    days = (period.end - period.start).days if period and period.start and period.end else 10**6
+    if how == "year":
+        if not grain and days > 366:
+            grain = unit
+    elif unit and unit != (grain or (period and period.unit)):
+        if grain or named or (period and period.start and period.end and add(period.start, unit, 1) >= period.end):
+            raise Unclear("compare", *said)
+        grain = unit
+    if not grain and not (closed and (hows or (period and period.unit)) and (how != "year" or days <= 366)):
+        raise Unclear("compare", *said)
+    return Timing(period, grain, how)

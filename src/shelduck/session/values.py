@@ -1,0 +1,77 @@
+"""A dimension's values as one caller sees them, for reading questions."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from decimal import Decimal
+from typing import Any, Protocol
+
+from shelduck.errors import ShelduckError
+from shelduck.language import Listing, value_keys
+from shelduck.semantic import Model
+from shelduck.sql.text import literal, tokens
+
+LISTED = 5_000
+"""A dimension with more values than this is searched for each question, not held in memory."""
+
+
+class Door(Protocol):
+    def lookup(self, sql: str) -> Sequence[tuple[Any, ...]]: ...
+
+    def version(self, tables: Iterable[str]) -> Hashable | None: ...
+
+
+class DimensionValues:
+    """`shared` belongs to one role and one set of claims. An entry is used only while its data is unchanged."""
+
+    def __init__(self, model: Model, door: Door, shared: dict[Any, Any]) -> None:
+        self._model = model
+        self._door = door
+        self._shared = shared
+
+    def listing(self, dimension: str, spellings: Callable[[], Collection[str]]) -> Listing | None:
+        try:
+            values, tables = self._source(dimension)
+            version = self._door.version(tables)
+            if listed := self._read(("values", dimension), version, f"{values} LIMIT {LISTED + 1}"):
+                return listed
+            wanted = ", ".join(sorted({literal(spelling.lower()) for spelling in spellings()})) or "NULL"
+            probe = f"{values} WHERE lower(CAST(value AS VARCHAR)) IN ({wanted})"
+            found = self._read(("probe", dimension), version, probe)
+            if found and not found.values:
+                return self._read(("kind", dimension), version, f"{values} LIMIT 1", keep=False)
+            return found
+        except ShelduckError:
+            return None
+
+    def _source(self, dimension: str) -> tuple[str, list[str]]:
+        """The query for all of a dimension's values, and the tables that it reads."""
+        if ("source", dimension) not in self._shared:
+            sql = self._model.values_sql(dimension)
+            names = {token.identifier for token in tokens(sql)}
+            tables = [table for table in self._model.rights.tables if table in names]
+            self._shared["source", dimension] = f"SELECT value FROM ({sql})", tables
+        return self._shared["source", dimension]  # type: ignore[no-any-return]
+
+    def _read(self, key: Hashable, version: Hashable | None, sql: str, keep: bool = True) -> Listing | None:
+        """The values that a query gives, or None if they are too many."""
+        stamp, listed = self._shared.get(key, (None, None))
+        if version is None or stamp != (version, sql):
+            values = [row[0] for row in self._door.lookup(sql)]
+            listed = _listing(values, keep) if len(values) <= LISTED else None
+            if version is not None:
+                self._shared[key] = (version, sql), listed
+        return listed  # type: ignore[no-any-return]
+
+
+def _listing(values: list[Any], keep: bool) -> Listing:
+    sample = values[0] if values else None
+    if isinstance(sample, bool):
+        return Listing("boolean", {})
+    if isinstance(sample, int | float | Decimal):
+        return Listing("number", {})
+    by_key: dict[str, tuple[Any, ...]] = {}
+    if not isinstance(sample, str):
+        return Listing("other", by_key)
+    values = sorted(values) if keep else []
+    for key, value in zip(value_keys(values), values, strict=True):
+        by_key[key] = (*by_key.get(key, ()), value)
+    return Listing("text", by_key)
