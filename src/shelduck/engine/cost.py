@@ -15,6 +15,10 @@ from shelduck.sql.text import fold, literal, quote
 from shelduck.sql.transfer import text_list
 
 
+class TooLarge(Refused):
+    """A statement would read more partitions or bytes than the limits allow."""
+
+
 class Need:
     """What one statement needs of one table: the `Selection` that its source is given.
 
@@ -59,7 +63,8 @@ class Need:
             raise QueryError(str(error).partition("\n\nLINE")[0])
         else:
             problem = f"would have {len(chosen):,} partitions read, and the limit is {limit:,}"
-        raise Refused(f"{self._table} {problem}.{self._advice(keys, [partitions[at] for at in visible[-limit:]])}")
+        kind = Refused if table.require_filter and not filtered else TooLarge
+        raise kind(f"{self._table} {problem}.{self._advice(keys, [partitions[at] for at in visible[-limit:]])}")
 
     def _matching(
         self, condition: tree.Node, keys: Columns, partitions: Sequence[Values], among: Sequence[int]
@@ -100,4 +105,4 @@ def admit(settings: Settings, scans: dict[str, Scan]) -> None:
     if sum(scan.size or 0 for scan in scans.values()) > size_in_bytes(limit):
         name = max(scans, key=lambda name: scans[name].size or 0)
         narrower = "fewer partitions or fewer columns" if scans[name].partitions else "fewer columns"
-        raise Refused(f"This statement would read more than the limit of {limit}. Read {narrower} of {name}.")
+        raise TooLarge(f"This statement would read more than the limit of {limit}. Read {narrower} of {name}.")
