@@ -1,0 +1,5 @@
+"""`python -m shelduck`."""
+
+from shelduck.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Making and checking a project: demo, init, import, check and review."""

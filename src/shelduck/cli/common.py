@@ -1,0 +1,186 @@
+"""What commands share: their options, the session, and printing. Only results go to standard output."""
+
+import argparse
+import contextlib
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import shelduck
+from shelduck.cli.progress import Progress
+from shelduck.display.text import harmless, table_lines
+from shelduck.errors import ShelduckError, Unanswered
+
+if TYPE_CHECKING:
+    from shelduck import Project, Result, Session
+
+__all__ = [
+    *("Progress", "UsageError", "add_caller", "add_format", "add_output", "add_project", "claims_of", "dim", "note"),
+    *("open_project", "open_session", "print_error", "print_file", "print_json", "print_result", "print_rows"),
+]
+
+_TERMINAL_ROWS = 100
+
+
+class UsageError(Exception):
+    """The command was given wrongly: its usage is printed, and the exit status is 2."""
+
+
+def add_project(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-p", "--project", default=".", metavar="DIR", help="the project's folder (default: here)")
+
+
+def add_caller(parser: argparse.ArgumentParser) -> None:
+    """`--project`, `--role`, `--claim` and `--now`, which `open_session` reads."""
+    add_project(parser)
+    parser.add_argument("--role", help="the role to act as")
+    parser.add_argument(
+        "--claim",
+        action="append",
+        type=_claim,
+        default=[],
+        metavar="K=V",
+        help="a claim that the role's policy uses; repeat a key for a list",
+    )
+    parser.add_argument("--now", metavar="DATE", help="answer as if it were this date or time")
+
+
+def add_format(parser: argparse.ArgumentParser, formats: Sequence[str] = ("table", "json", "csv")) -> None:
+    parser.add_argument("--format", choices=formats, default=formats[0], help=f"default: {formats[0]}")
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    """`--format`, `--output`, `--chart` and `--all`, which `print_result` reads."""
+    add_format(parser)
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the rows to a .csv, .parquet, .json or .jsonl")
+    parser.add_argument("--chart", metavar="FILE", help="also draw a chart: .png, .svg, .pdf, .html or .json")
+    parser.add_argument("--all", action="store_true", help="on a terminal, cut no row and no cell")
+
+
+def claims_of(args: argparse.Namespace) -> dict[str, object]:
+    """Values stay text, which takes the type of the column that it is compared with."""
+    values: dict[str, list[str]] = {}
+    for key, value in args.claim:
+        values.setdefault(key, []).append(value)
+    return {key: given[0] if len(given) == 1 else given for key, given in values.items()}
+
+
+def open_project(args: argparse.Namespace) -> "Project":
+    return shelduck.open(args.project)
+
+
+@contextlib.contextmanager
+def open_session(args: argparse.Namespace) -> Iterator["Session"]:
+    with open_project(args) as project:
+        roles = project.config.policies.roles
+        if args.role not in roles and (args.role or project.config.policies.default_role is None):
+            problem = f"There is no role named {args.role}." if args.role else "Name a role with --role."
+            raise shelduck.Refused(problem + shelduck.errors.did_you_mean(args.role or "", roles))
+        with project.session(args.role, claims_of(args), args.now) as session:
+            yield session
+
+
+def note(text: str) -> None:
+    """Tell the user something that is no part of the result."""
+    sys.stdout.flush()
+    print(harmless(text, lines=True), file=sys.stderr)
+
+
+def dim(text: str) -> str:
+    """A line for standard error, made harmless, and faint on a terminal."""
+    text = harmless(text, lines=True)
+    plain = not sys.stderr.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return text if plain else f"\x1b[2m{text}\x1b[0m"
+
+
+def print_error(error: ShelduckError, format: str = "") -> None:
+    """To standard error. Under `--format json` it is one JSON object."""
+    if format == "json":
+        from shelduck.display.json import dumps, error_dict
+
+        print(dumps({"error": error_dict(error)}), file=sys.stderr)
+        return
+    note(str(error))
+    if isinstance(error, Unanswered) and (more := [s for s in error.suggestions if s not in str(error)]):
+        note("\n".join(["Try:", *(f"  {suggestion}" for suggestion in more)]))
+
+
+def print_json(value: object) -> None:
+    from shelduck.display.json import dumps
+
+    print(dumps(value))
+
+
+def print_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]], format: str = "table") -> None:
+    """A listing of the command's own, whole. In JSON it is a list of objects."""
+    from shelduck.display.values import Listing
+
+    if format == "json":
+        print_json([dict(zip(columns, row, strict=True)) for row in rows])
+        return
+    listing = Listing(columns, rows)
+    if format == "csv":
+        from shelduck.engine import Provenance, Result
+
+        _print_csv(Result(listing.columns, listing.types, listing.rows, Provenance("")))
+    else:
+        sys.stdout.writelines(f"{line}\n" for line in table_lines(listing, width=_terminal_width()))
+
+
+def print_result(result: "Result", args: argparse.Namespace, fields: Mapping[str, object] | None = None) -> None:
+    """As the options of `add_output` ask. `fields`, such as `source`, go into the JSON object."""
+    format, whole = getattr(args, "format", "table"), getattr(args, "all", False)
+    if output := getattr(args, "output", None):
+        with Progress(f"Writing {output}"):
+            result.save(output)
+        note(f"Wrote {result.row_count:,} row{'s' * (result.row_count != 1)} to {output}.")
+    elif format == "json":
+        from shelduck.display.json import result_chunks
+
+        sys.stdout.writelines(result_chunks(result, fields or {"source": "sql"}))
+    elif format == "csv":
+        _print_csv(result)
+    else:
+        width = None if whole else _terminal_width()
+        limit = _TERMINAL_ROWS if width else None
+        lines = table_lines(result, limit=limit, width=width, bars=sys.stdout.isatty(), remedy="--all shows everything")
+        sys.stdout.writelines(f"{line}\n" for line in lines)
+    if chart := getattr(args, "chart", None):
+        with Progress("Drawing"):
+            result.chart().save(chart)
+        note(f"Drew {chart}.")
+
+
+@contextlib.contextmanager
+def print_file(name: str) -> Iterator[Path]:
+    """Gives a private path to write to, and then copies the file to standard output."""
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="shelduck-") as folder:
+        yield (path := Path(folder, name))
+        sys.stdout.flush()
+        if sys.stdout.isatty():
+            with path.open(encoding="utf-8") as text:
+                sys.stdout.writelines(harmless(line, lines=True) for line in text)
+        else:
+            with path.open("rb") as data:
+                shutil.copyfileobj(data, sys.stdout.buffer, 1 << 20)
+
+
+def _print_csv(result: "Result") -> None:
+    with print_file("rows.csv") as path:
+        result.save(path)
+
+
+def _terminal_width() -> int | None:
+    return (os.get_terminal_size(sys.stdout.fileno()).columns or 80) if sys.stdout.isatty() else None
+
+
+def _claim(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not key or not equals:
+        raise argparse.ArgumentTypeError(f"expected K=V, such as region=east, not {text!r}")
+    return key, value

@@ -1,0 +1,163 @@
+"""Chooses the chart that fits some rows, and writes it as Vega-Lite.
+
+Fields get names of their own (`x`, `series`, `y0`...), so a column's name is only ever a title.
+"""
+
+import datetime as dt
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from shelduck.display.text import harmless
+from shelduck.display.values import Row, Rows, cell_text, is_measure
+from shelduck.errors import QueryError
+
+Spec = dict[str, Any]
+_MOST_ROWS, _MOST_BARS, _MOST_SERIES, _MOST_MEASURES = 5_000, 200, 20, 8
+_WIDTH, _HEIGHT = 620, 300
+_COMPARABLE = 5
+"""Measures share an axis if their largest values are within this factor."""
+
+
+class _Column(NamedTuple):
+    title: str
+    values: Sequence[Any]
+
+    @property
+    def labels(self) -> list[str]:
+        return [harmless(cell_text(value)) for value in self.values]
+
+    @property
+    def numbers(self) -> list[float | None]:
+        return [None if value is None else float(value) for value in self.values]
+
+
+def spec_of(result: Rows, title: str = "") -> Spec:
+    if not 0 < result.row_count <= _MOST_ROWS:
+        raise _no_chart(f"there are {result.row_count:,} rows, and a chart takes from 1 to {_MOST_ROWS:,}")
+    rows: Sequence[Row] = result.page(0, result.row_count)
+    labels: list[_Column] = []
+    measures: list[_Column] = []
+    for name, kind, values in zip(result.columns, result.types, zip(*rows, strict=True), strict=True):
+        (measures if is_measure(name, kind) else labels).append(_Column(harmless(name), values))
+    if not 0 < len(measures) <= _MOST_MEASURES:
+        raise _no_chart(f"{len(measures)} columns hold quantities, and a chart takes from 1 to {_MOST_MEASURES}")
+    if any(value is not None and not math.isfinite(value) for column in measures for value in column.numbers):
+        raise _no_chart("a value is infinite or not a number")
+    spec = _by_label(labels, measures) if labels else _scatter(measures)
+    by = f" by {', '.join(column.title for column in labels)}" if labels else ""
+    description = harmless(title) or ", ".join(column.title for column in measures) + by
+    schema = "https://vega.github.io/schema/vega-lite/v5.json"
+    return {"$schema": schema, "title": {"text": description, "limit": _WIDTH}, "description": description, **spec}
+
+
+def _by_label(labels: list[_Column], measures: list[_Column]) -> Spec:
+    """The time, or else the first label, runs along the axis; the other labels make the series."""
+    time = next((column for column in labels if _is_time(column)), None)
+    axis = time or labels[0]
+    others = [column for column in labels if column is not axis]
+    if not time and len({*axis.labels}) == len(axis.values):  # the others only describe each row
+        axis, others = _joined([column for column in labels if len({*column.labels}) > 1] or labels), []
+    series = _joined(others) if others else None
+    along = [_instant(value) for value in axis.values] if time else axis.labels
+    if len({*zip(along, series.labels if series else along, strict=True)}) < len(along):
+        raise _no_chart(f"several rows share one {' and '.join(column.title for column in labels)}")
+    if series and len({*series.labels}) > _MOST_SERIES:
+        raise _no_chart(f"{series.title} has more than {_MOST_SERIES} values")
+    if not time and len(along) > _MOST_BARS:
+        raise _no_chart(f"it would have {len(along):,} bars, and takes at most {_MOST_BARS}")
+    panels = []
+    for group in [[measure] for measure in measures] if series else _comparable(measures):
+        names = series.labels if series else None
+        data = [
+            {"x": along[at], "series": names[at] if names else measure.title, "y": value}
+            for measure in group
+            for at, value in enumerate(measure.numbers)
+        ]
+        value = {"field": "y", "type": "quantitative", **_titled(group[0].title if len(group) == 1 else "")}
+        panel = _lines(axis, value) if time else _bars(axis, value, grouped=bool(series or group[1:]))
+        if series or group[1:]:
+            scheme = "tableau10" if len({entry["series"] for entry in data}) <= 10 else "tableau20"
+            colour = {"field": "series", "type": "nominal", "sort": None, "scale": {"scheme": scheme}}
+            panel["encoding"]["color"] = {**colour, **_titled(series.title if series else "", "legend")}
+        panels.append({"data": {"values": data}, "width": _WIDTH, **panel})
+    apart = {} if series else {"resolve": {"scale": {"color": "independent"}}}
+    return panels[0] if len(panels) == 1 else {"vconcat": panels, **apart}
+
+
+def _lines(time: _Column, value: Spec) -> Spec:
+    moments = sorted({*time.values})
+    instants = [_instant(moment) for moment in moments]
+    x: Spec = {"field": "x", "type": "temporal", "scale": {"type": "utc"}, **_titled(time.title)}
+    whole_days = all(instant % 86_400_000 == 0 for instant in instants)
+    pattern = "%Y-%m" if all(moment.day == 1 for moment in moments) else "%Y-%m-%d"
+    x["axis"] |= {"format": pattern if whole_days else "%Y-%m-%d %H:%M", "labelOverlap": True, "labelSeparation": 12}
+    x["axis"] |= {"grid": False, "labelFlush": False, **({"values": instants} if len(instants) <= 60 else {})}
+    alone = len(moments) <= 60 or len(time.values) % len(moments) > 0  # a point with no neighbour needs a dot
+    mark = {"type": "line", "point": {"size": 30 if len(moments) <= 60 else 6} if alone else False}
+    return {"height": _HEIGHT, "mark": mark, "encoding": {"x": x, "y": value}}
+
+
+def _bars(label: _Column, value: Spec, *, grouped: bool) -> Spec:
+    encoding = {"y": {"field": "x", "type": "nominal", "sort": None, **_titled("")}, "x": {**value, "stack": None}}
+    if grouped:
+        encoding["yOffset"] = {"field": "series", "sort": None}
+    encoding["y"]["scale"] = {"domain": [*dict.fromkeys(label.labels)]}  # a NULL value keeps its label
+    return {"height": {"step": 14 if grouped else 26}, "mark": "bar", "encoding": encoding}
+
+
+def _scatter(measures: list[_Column]) -> Spec:
+    if len(measures[0].values) == 1:
+        names = _Column("", [measure.title for measure in measures])
+        panel = _by_label([names], [_Column("", [measure.values[0] for measure in measures])])
+        return panel
+    if len(measures) != 2:
+        raise _no_chart("no column labels the rows")
+    if any(None in measure.values for measure in measures):
+        raise _no_chart("a row with NULL has no place among the points")
+    data = [{"x": x, "y": y} for x, y in zip(measures[0].numbers, measures[1].numbers, strict=True)]
+    encoding = {
+        channel: {"field": channel, "type": "quantitative", "scale": {"zero": False}, **_titled(measure.title)}
+        for channel, measure in zip("xy", measures, strict=True)
+    }
+    return {"data": {"values": data}, "width": _WIDTH, "height": _HEIGHT, "mark": "circle", "encoding": encoding}
+
+
+def _comparable(measures: list[_Column]) -> list[list[_Column]]:
+    """Measures of a like size share a panel, so that none is flattened by another's scale."""
+    groups: list[tuple[float, list[_Column]]] = []
+    for measure in measures:
+        size = max(abs(value or 0) for value in measure.numbers)
+        like = (group for peak, group in groups if max(peak, size) <= _COMPARABLE * min(peak, size))
+        if group := next((group for group in like if measure.title not in [other.title for other in group]), None):
+            group.append(measure)
+        else:
+            groups.append((size, [measure]))
+    return [group for _, group in groups]
+
+
+def _is_time(column: _Column) -> bool:
+    """With a NULL or an infinity among them, dates are drawn as categories, where every row has a place."""
+    return all(isinstance(value, dt.date) and 1 < value.year < 9999 for value in column.values) and (
+        len({*column.values}) > 1
+    )
+
+
+def _instant(value: dt.date) -> int:
+    """Milliseconds on a UTC axis that shows the value's own wall clock, wherever the chart is drawn."""
+    moment = value if isinstance(value, dt.datetime) else dt.datetime.combine(value, dt.time())
+    return round(moment.replace(tzinfo=dt.UTC).timestamp() * 1000)
+
+
+def _joined(columns: list[_Column]) -> _Column:
+    values = [" · ".join(parts) for parts in zip(*(column.labels for column in columns), strict=True)]
+    return _Column(" · ".join(column.title for column in columns), values)
+
+
+def _titled(title: str, guide: str = "axis") -> Spec:
+    """Vega-Lite writes titles into expressions to describe each mark, so that description is given here instead."""
+    return {"title": None, guide: {"title": title or None}}
+
+
+def _no_chart(reason: str) -> QueryError:
+    return QueryError(f"No chart fits these rows: {reason}. Group, filter or choose the columns first.")

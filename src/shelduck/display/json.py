@@ -1,0 +1,75 @@
+"""Rows and errors as JSON."""
+
+import datetime as dt
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from shelduck.display.values import Row, Rows, cell_text, pages
+from shelduck.errors import ShelduckError, Unanswered
+
+_PLAIN = frozenset({"VARCHAR", "BOOLEAN", "TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"})
+_PROVENANCE = ("sql", "governed", "engine_ms")
+
+
+def json_value(value: Any) -> Any:
+    """A value made only of JSON's types, with nothing lost.
+
+    A decimal is a number, or text where a reader's double would change it. NaN and the infinities are text, dates
+    and times are ISO 8601, and bytes are base64.
+    """
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(Decimal(value))
+    if isinstance(value, Decimal):
+        return near if Decimal(repr(near := float(value))) == value and value.is_finite() else f"{value:f}"
+    if isinstance(value, dt.date | dt.time):
+        return value.isoformat()
+    if isinstance(value, list | tuple):
+        return [json_value(item) for item in value]
+    if isinstance(value, Mapping):
+        return {cell_text(key): json_value(item) for key, item in value.items()}
+    if isinstance(value, msgspec.Struct):
+        return json_value(msgspec.structs.asdict(value))
+    return msgspec.to_builtins(value, enc_hook=str)
+
+
+def json_rows(rows: Sequence[Row]) -> list[list[Any]]:
+    return [[json_value(value) for value in row] for row in rows]
+
+
+def result_dict(result: Rows, limit: int | None = None, offset: int = 0) -> dict[str, Any]:
+    """Rows are lists in the order of `columns`, so two columns may share a name. `truncated`: some are left out."""
+    rows = result.page(offset, result.row_count if limit is None else limit)
+    return {**_head(result), "truncated": len(rows) < result.row_count, "rows": json_rows(rows)}
+
+
+def result_chunks(result: Rows, fields: Mapping[str, object]) -> Iterator[str]:
+    """The text of one JSON object with `fields` and every row, in bounded memory."""
+    yield dumps({**fields, **_head(result)})[:-1] + ',"rows":['
+    plain = _PLAIN.issuperset(result.types)
+    for number, rows in enumerate(pages(result)):
+        yield "," * bool(number) + msgspec.json.encode(rows if plain else json_rows(rows))[1:-1].decode()
+    yield "]}\n"
+
+
+def error_dict(error: ShelduckError) -> dict[str, Any]:
+    found: dict[str, Any] = {"code": error.code, "message": str(error)}
+    if isinstance(error, Unanswered):
+        found |= {"words": list(error.words), "suggestions": list(error.suggestions)}
+    return found
+
+
+def dumps(value: object) -> str:
+    import json
+
+    return json.dumps(json_value(value), ensure_ascii=False, separators=(",", ":"))
+
+
+def _head(result: Rows) -> dict[str, Any]:
+    provenance = {name: getattr(result, name) for name in _PROVENANCE if hasattr(result, name)}
+    return {**provenance, "columns": result.columns, "types": result.types, "row_count": result.row_count}
