@@ -19,10 +19,33 @@ if TYPE_CHECKING:
 class Desk:
     """Everything here is as the caller's role sees it, in one edition of the project."""
 
-    def __init__(self, edition: Edition, view: RoleView, door: Door, today: Callable[[], dt.date]) -> None:
+    def __init__(
+        self,
+        edition: Edition,
+        view: RoleView,
+        door: Door,
+        today: Callable[[], dt.date],
+        token: Callable[[], str | None] = lambda: None,
+    ) -> None:
         self.edition, self.config, self.store = edition, edition.config, edition.shared.store
         self.door, self.rights, self.today = door, view.rights, today
-        self._view = view
+        self._view, self._token = view, token
+        self.sendable: set[str] = set()
+        """What of the session's handles may be sent to a model."""
+
+    @property
+    def token(self) -> str | None:
+        """The caller's bearer token, for the sources that act on their behalf."""
+        return self._token()
+
+    @cached_property
+    def scope(self) -> str:
+        """Differs whenever what the caller may see, or a model may be sent, does."""
+        import hashlib
+
+        model = self.config.settings.model
+        sent = (model.send, model.never_send) if model else ("rows", ())
+        return hashlib.sha256(repr((self.door.access.key, sent)).encode()).hexdigest()[:16]
 
     @property
     def model(self) -> "Model":

@@ -4,13 +4,15 @@ import datetime as dt
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from shelduck.agent.turns import Turn
 from shelduck.engine import Budget, Door, Purpose, Result
 from shelduck.errors import QueryError, Refused, ShelduckError, Unanswered
 from shelduck.policy import Access
 from shelduck.session.answer import Answer, Explanation, Source
+from shelduck.session.conversation import Conversation
 from shelduck.session.desk import Desk
 from shelduck.session.edition import Edition
 from shelduck.store import AuditRecord
@@ -38,10 +40,13 @@ class Session:
         budgeted: bool,
     ) -> None:
         self.caller = caller
+        self.token: str | None = None
+        """The caller's bearer token, passed on to the sources that act on their behalf. It is never recorded."""
         self._edition, self._now = edition, _moment(now)
         self._budget = Budget(edition().config.settings.limits) if budgeted else None
         self._desk: Desk | None = None
-        self._last: Reading | None = None
+        self._conversation = Conversation()
+        self._stop = threading.Event()
         self._lock = threading.Lock()
         self._asking = threading.Lock()
         self._closed = False
@@ -65,7 +70,9 @@ class Session:
             except Refused as error:
                 self._record_refusal(edition, error)
                 raise
-            self._desk, self._last = Desk(edition, view, door, self.today), self._last if keep else None
+            self._desk = Desk(edition, view, door, self.today, lambda: self.token)
+            if old and keep:
+                self._desk.sendable = old.sendable
             return self._desk
 
     def today(self) -> dt.date:
@@ -95,6 +102,16 @@ class Session:
                 raise outcome
             return outcome
 
+    def turns(self) -> list[Turn]:
+        """The conversation so far, to be stored. It holds no rows."""
+        with self._asking:
+            return self._conversation.turns()
+
+    def restore(self, turns: Iterable[Turn | Mapping[str, Any]]) -> None:
+        """Go on from stored turns, in place of this session's own. Nothing is run."""
+        with self._asking:
+            self._conversation.restore(turns)
+
     def sql(self, sql: str) -> Result:
         """Run one statement."""
         return self.desk.door.run(sql)
@@ -117,7 +134,12 @@ class Session:
         desk = self.desk
         if sql is not None:
             return Explanation("sql", desk.rights.role, "", desk.door.explain(sql))
-        reading = self._read(desk, question or "", Trace())
+        try:
+            reading = self._read(desk, question or "", Trace())
+        except Unanswered as error:
+            if not _has_model(desk, question or ""):
+                raise
+            return Explanation("agent", desk.rights.role, str(error), None)
         plan = desk.door.explain(desk.sql_of(reading), Purpose("explain", question or ""))
         return Explanation(_source(reading), desk.rights.role, reading.understood, plan)
 
@@ -131,10 +153,12 @@ class Session:
 
     def interrupt(self) -> None:
         """Stop what is running, from another thread. The session lives on."""
+        self._stop.set()
         if self._desk:
             self._desk.door.interrupt()
 
     def close(self) -> None:
+        self._stop.set()
         with self._lock:
             self._closed = True
             if self._desk:
@@ -160,7 +184,13 @@ class Session:
 
     def _route(self, question: str, trace: Trace) -> Answer:
         desk = self.desk
-        reading = self._read(desk, question, trace)
+        try:
+            reading = self._read(desk, question, trace)
+        except Unanswered as error:
+            if not _has_model(desk, question):
+                raise
+            trace.add(Step("match", str(error)))
+            return self._ask_agent(desk, question, error.words, trace)
         try:
             answer = self._answer(desk, question, reading, trace)
         except QueryError as error:
@@ -171,16 +201,41 @@ class Session:
             ):
                 return self._route(question, trace)
             raise
-        self._last = reading
+        self._conversation.add(desk, answer, reading)
+        return answer
+
+    def _ask_agent(self, desk: Desk, question: str, unknown: tuple[str, ...], trace: Trace) -> Answer:
+        from shelduck.agent.inquiry import inquire
+
+        desk.door.budget = self._budget = self._budget or Budget(desk.config.settings.limits)
+        self._stop = threading.Event()
+        found = inquire(desk, question, self._conversation.history(desk), self.caller.claims, trace, self._stop)
+        answer = Answer(
+            question,
+            "agent",
+            found.text,
+            found.results[-1] if found.results else None,
+            model_calls=sum(step.kind == "model" for step in trace.steps),
+            trace=tuple(trace.steps),
+            language=found.language,
+            definitions=found.definitions,
+            unknown_words=unknown,
+            earlier_results=found.results[:-1],
+        )
+        self._conversation.add(desk, answer, None)
         return answer
 
     def _read(self, desk: Desk, question: str, trace: Trace) -> "Reading":
         if not isinstance(question, str):
             raise QueryError("A question must be text.")
         if len(question) > (limit := desk.config.settings.limits.question_characters):
-            raise Refused(f"The question is longer than the limit of {limit:,} characters.")
+            error = Refused(f"The question is longer than the limit of {limit:,} characters.")
+            desk.door.record(Purpose("question", question[:limit]), "refused", error=str(error))
+            raise error
+        if _has_model(desk, question) and self._conversation.is_for_agent(question):
+            raise Unanswered("This follows on from the agent's last answer.")
         started = time.perf_counter()
-        reading = desk.interpreter.read(question, self.today(), desk.values, self._last)
+        reading = desk.interpreter.read(question, self.today(), desk.values, self._conversation.last_reading(desk))
         trace.add(Step("match", reading.understood, (time.perf_counter() - started) * 1e3))
         return reading
 
@@ -194,6 +249,12 @@ class Session:
         names = reading.request.metrics if isinstance(reading, MetricReading) else (reading.query.name,)
         text = sentence(reading.understood, result, reading.language)
         return Answer(question, source, text, result, reading.understood, 0, (*trace.steps,), reading.language, names)
+
+
+def _has_model(desk: Desk, question: str) -> bool:
+    """Whether there is a model, and anything to ask it."""
+    model = desk.config.settings.model
+    return bool(model and model.provider and question.strip())
 
 
 def _source(reading: "Reading") -> Source:

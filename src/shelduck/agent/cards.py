@@ -1,0 +1,196 @@
+"""Tables, joins, metrics and verified queries in words, from live schemas and as one role sees them."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from shelduck.agent.desk import Desk, kept
+from shelduck.agent.guidance import Guidance
+from shelduck.agent.nearest import is_text
+from shelduck.agent.privacy import Screen
+from shelduck.agent.search import terms
+from shelduck.agent.selection import Catalog
+from shelduck.agent.showing import as_data
+from shelduck.config.verified import VerifiedQuery
+from shelduck.errors import ShelduckError
+from shelduck.sql.text import fold, quote
+
+_SAMPLED_ROWS, _SAMPLED_COLUMNS, _FEW_VALUES, _LONGEST_VALUE = 2_000, 40, 8, 60
+_MAPPED = 200
+_RESERVED = frozenset(
+    "all and any array as asc at by case cast check column constraint create default desc distinct do else end except "
+    "false for foreign from full group having in into is join left like limit not null offset on only or order "
+    "primary references right select show some table then to true union unique using when where window with".split()
+)
+
+
+class Card(NamedTuple):
+    """`columns` has, for each column, its name and type, its description, and its typical values."""
+
+    heading: str
+    columns: list[tuple[str, str, str]]
+    values: dict[str, list[str]]
+
+    def text(self, room: int, question: str) -> str:
+        """Within about `room` characters. Detail goes before names do, and the question's columns go last."""
+        lines = [" ".join(filter(None, column)) for column in self.columns]
+        if (over := len(self.heading) + sum(len(line) + 3 for line in lines) - room) > 0:
+            asked = set(terms(question))
+            hits = [
+                len(asked.intersection(terms(line))) + 2 * bool(asked & {*terms(line.split()[0])}) for line in lines
+            ]
+            order = sorted(range(len(lines)), key=lambda at: (hits[at], -at))
+            steps = [(at, self.columns[at][0]) for at in order if not hits[at]]
+            steps += [(at, self.columns[at][0]) for at in order] + [(at, "") for at in order]
+            for at, shorter in steps:
+                if over > 0:
+                    over -= len(lines[at]) - len(shorter) + 3 * (not shorter)
+                    lines[at] = shorter
+        more = [f"and {lines.count('')} more columns: find them with search_schema"] if "" in lines else []
+        return "\n  ".join([self.heading, *filter(None, lines), *more])
+
+
+def name_in_sql(name: str) -> str:
+    return name if re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in _RESERVED else quote(name)
+
+
+def read_cards(desk: Desk, tables: Sequence[str]) -> dict[str, Card]:
+    """This attaches the tables' sources. A table that cannot be read is left out."""
+    cards, screen = {}, Screen(desk)
+    for table in tables:
+        try:
+            cards[table] = _card(desk, screen, table)
+        except ShelduckError:
+            continue
+    return cards
+
+
+def table_lines(cards: dict[str, Card], room: int, question: str) -> list[str]:
+    """What a small card leaves of its share goes to the larger ones."""
+    texts = {}
+    for at, table in enumerate(sorted(cards, key=lambda table: len(str(cards[table].columns)))):
+        texts[table] = cards[table].text(room // (len(cards) - at), question)
+        room -= len(texts[table])
+    return [texts[table] for table in sorted(cards)]
+
+
+def join_lines(desk: Desk, tables: Collection[str], *, inside: bool = True) -> list[str]:
+    """The joins between these tables or, unless `inside`, all that touch one of them."""
+    return [
+        " AND ".join(
+            f"{name_in_sql(join.table)}.{name_in_sql(ours)} = {name_in_sql(join.target)}.{name_in_sql(its)}"
+            for ours, its in join.columns
+        )
+        for join in kept(desk, Catalog).joins
+        if (all if inside else any)(table in tables for table in (join.table, join.target))
+    ]
+
+
+def definition_line(desk: Desk, name: str) -> str:
+    """A metric or a dimension."""
+    prose, metric = kept(desk, Catalog).prose, desk.model.metrics.get(name)
+    one = metric or desk.model.dimensions[name]
+    line = f"{name} = {one.sql} on {one.table}" if one.sql else f"{name} = {metric and metric.formula}"
+    if metric:
+        line += f" where {metric.where}" if metric.where else ""
+        line += f", at the {metric.semi_additive} time of each period" if metric.semi_additive else ""
+    also = f"Also: {', '.join(one.synonyms)}" if one.synonyms else ""
+    return " ".join(". ".join(filter(None, (line, prose(one.description).rstrip("."), prose(also)))).split())[:500]
+
+
+def verified_line(desk: Desk, query: VerifiedQuery) -> str:
+    slots = (f"{name}: {getattr(kind, 'dimension', kind)}" for name, kind in query.parameters.items())
+    sql = " ".join(re.sub(r"--[^'\n]*$", "", query.sql, flags=re.M).split())
+    shown = kept(desk, Catalog).prose(sql) if len(sql) <= 800 else ""
+    return f"{query.name}({', '.join(slots)}): {''.join(query.questions[:1])}\n  {shown}".strip()
+
+
+def section(title: str, lines: Sequence[str], room: int | None = None) -> str:
+    """With `room`, the lines that fit in so many characters."""
+    taken = list(lines)
+    while room and sum(map(len, taken)) > room:
+        taken.pop()
+    return "\n".join([f"## {title}", *taken]) if taken else ""
+
+
+def document(*sections: str) -> str:
+    return "\n\n".join(filter(None, sections))
+
+
+def search(desk: Desk, text: str) -> str:
+    catalog, guidance = kept(desk, Catalog), kept(desk, Guidance)
+    named = [table for word in re.findall(r"[^\s,]+", text) if (table := desk.door.table_named((word,)))]
+    cards = read_cards(desk, list(dict.fromkeys([*named, *catalog.matching(text, 5)]))[:5])
+    found = document(
+        section("Tables", table_lines(cards, 6_000, text)),
+        section("Joins (many to one)", join_lines(desk, cards, inside=False), 1_000),
+        section("Metrics", [definition_line(desk, name) for name in catalog.metrics(text, 8)], 1_500),
+        section("Dimensions", [definition_line(desk, name) for name in catalog.dimensions(text, 8)], 1_000),
+        section("Verified queries", [verified_line(desk, query) for query in desk.interpreter.similar(text, 2)]),
+        section("Business rules", guidance.rules(text, cards) if cards else []),
+        section("Glossary", guidance.glossary(text) if cards else []),
+    )
+    listed = ", ".join(catalog.tables[:50])
+    return found or f"Nothing matches. There are {len(catalog.tables)} tables, among them: {listed}"
+
+
+def data_map(desk: Desk) -> str:
+    """The role's tables, joins and metrics as Markdown. It reads no source."""
+    catalog, model = kept(desk, Catalog), desk.model
+    parts = {
+        "Tables": [f"{table}: {catalog.models[table].description}".rstrip(": ") for table in catalog.tables],
+        "Joins (many to one)": join_lines(desk, catalog.models),
+        "Metrics": [definition_line(desk, name) for name in model.metrics],
+        "Dimensions": [definition_line(desk, name) for name in model.dimensions],
+        "Verified queries": [verified_line(desk, query).partition("\n")[0] for query in desk.verified.values()],
+    }
+    for lines in parts.values():
+        lines[_MAPPED:] = [f"and {len(lines) - _MAPPED:,} more: use search_schema"] if lines[_MAPPED:] else []
+    return document("# Data map", *(section(title, [f"- {line}" for line in lines]) for title, lines in parts.items()))
+
+
+def _card(desk: Desk, screen: Screen, table: str) -> Card:
+    live = desk.door.columns(table)
+    model, settings = kept(desk, Catalog).models[table], desk.config.settings.tables[table]
+    place = next(iter(settings.locations.values()))
+    partitions = [key for key in place.partition_keys or settings.partition_keys if desk.rights.sees(table, key)]
+    facts = [model.description[:400].rstrip(".")]
+    facts += [f"Key: {', '.join(model.key)}"] if model.key else []
+    facts += [f"Time: {model.time}"] if model.time else []
+    if partitions:
+        most = settings.max_partitions or desk.config.settings.limits.partitions
+        facts.append(f"Partitioned by {', '.join(partitions)}: filter on it, for at most {most} partitions")
+    if len(settings.paths) > 1:
+        facts.append(f"The same rows by other paths: {', '.join(f'{path}.{table}' for path in settings.paths)}")
+    private = screen.private(table)
+    readable = [name for name, kind in live.items() if is_text(kind) and fold(name) not in private]
+    values = {} if screen.schema_only or partitions else _values(desk, table, readable[:_SAMPLED_COLUMNS])
+    columns = []
+    for name, kind in live.items():
+        marks = ["(masked)"] * desk.rights.masks(table, name) + ["(never shown to you)"] * (fold(name) in private)
+        head = " ".join([name_in_sql(name), "ENUM" if kind.startswith("ENUM(") else kind[:200], *marks])
+        about, seen = model.columns.get(fold(name), "")[:300], values.get(name, [])
+        typical = as_data(seen) if len(seen) <= _FEW_VALUES else f"e.g. {as_data(seen[:2])}"
+        columns.append((head, about and f"-- {about}", typical if seen else ""))
+    return Card(f"{name_in_sql(table)}: {'. '.join(filter(None, facts))}".rstrip(" "), columns, values)
+
+
+def _values(desk: Desk, table: str, columns: list[str]) -> dict[str, list[str]]:
+    """The short values in the first rows of each text column, most frequent first."""
+    if not columns:
+        return {}
+    try:
+        stamp = desk.door.version([table]), columns
+        known, found = desk.cache.get(("typical", table), (None, {}))
+        if stamp[0] is None or known != stamp:
+            cells = ", ".join(f"left({quote(name)}::VARCHAR, {_LONGEST_VALUE + 1})" for name in columns)
+            rows = desk.door.lookup(f"SELECT {cells} FROM {quote(table)} LIMIT {_SAMPLED_ROWS}")
+            found = {}
+            for at, name in enumerate(columns):
+                counts = Counter(row[at] for row in rows if row[at] and len(row[at]) <= _LONGEST_VALUE)
+                found[name] = sorted(counts, key=lambda value: (-counts[value], value))[:200]
+            desk.cache["typical", table] = stamp, found
+    except ShelduckError:
+        return {}
+    return dict(found)

@@ -1,0 +1,61 @@
+"""What the agent needs of a caller's session."""
+
+import datetime as dt
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from shelduck.config import Config
+from shelduck.config.model import ModelSettings
+from shelduck.config.verified import VerifiedQuery
+from shelduck.engine import Door, Purpose, Result
+from shelduck.policy import Rights
+from shelduck.store import Store
+
+if TYPE_CHECKING:
+    from shelduck.language import Interpreter, Values
+    from shelduck.semantic import MetricRequest, Model
+
+T = TypeVar("T")
+
+
+class Desk(Protocol):
+    config: Config
+    door: Door
+    rights: Rights
+    store: Store
+    today: Callable[[], dt.date]
+    sendable: set[str]
+    """The session's handles that are known to hold nothing of a column that is never sent."""
+
+    @property
+    def token(self) -> str | None: ...
+
+    @property
+    def model(self) -> "Model": ...
+
+    @property
+    def verified(self) -> Mapping[str, VerifiedQuery]: ...
+
+    @property
+    def interpreter(self) -> "Interpreter": ...
+
+    @property
+    def values(self) -> "Values": ...
+
+    @property
+    def cache(self) -> dict[Any, Any]: ...
+
+    def request(self, metrics: object, **options: Any) -> "MetricRequest": ...
+
+    def run_metric(self, request: "MetricRequest", purpose: Purpose) -> Result: ...
+
+
+def model_settings(desk: Desk) -> ModelSettings:
+    return desk.config.settings.model or ModelSettings()
+
+
+def kept(desk: Desk, make: Callable[[Desk], T]) -> T:
+    """`make(desk)`, made once for all callers who see the same data. It must not hold on to the desk."""
+    cache = desk.cache
+    found: T = cache[make] if make in cache else cache.setdefault(make, make(desk))
+    return found

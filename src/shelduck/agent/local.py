@@ -1,0 +1,93 @@
+"""A GGUF model run by llama.cpp inside this process."""
+
+import functools
+import os
+import secrets
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from shelduck.agent.chat import Message, Said
+from shelduck.config.model import ModelSettings
+from shelduck.errors import ConfigError, Unavailable, missing_extra
+
+_LOADING = threading.Lock()
+
+
+def chat(
+    settings: ModelSettings,
+    root: str,
+    messages: list[Message],
+    schema: dict[str, Any] | None = None,
+    stopped: Callable[[], bool] = bool,
+) -> Said:
+    """One reply. With `schema`, a grammar holds it to that JSON. Generation ends once `stopped()` is true."""
+    with _LOADING:
+        server = _server(settings.name, root, settings.context_tokens, settings.threads)
+    request = {
+        "messages": [message._asdict() for message in messages],
+        "max_tokens": min(settings.limits.reply_tokens, settings.context_tokens // 4),
+        "temperature": 0,
+        "stream": True,
+        "stream_options": {"include_usage": True},
+        "chat_template_kwargs": {"enable_thinking": False},
+        **({"response_format": {"type": "json_schema", "json_schema": {"schema": schema}}} if schema else {}),
+        **settings.options,
+    }
+    chunks: list[dict[str, Any]] = []
+
+    def receive(chunk: Any) -> bool:
+        chunks.extend(chunk if isinstance(chunk, list) else [chunk])
+        return stopped()
+
+    server.handle_chat_completions(request, receive)
+    for chunk in chunks:
+        if "choices" not in chunk:
+            raise Unavailable(f"The local model failed: {chunk.get('error', chunk).get('message')}")
+    choices = [choice for chunk in chunks for choice in chunk["choices"]]
+    usage = chunks[-1].get("usage", {}) if chunks else {}
+    text = "".join(choice["delta"].get("content") or "" for choice in choices)
+    whole = any(choice.get("finish_reason") == "stop" for choice in choices)
+    return Said(text, usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0), whole)
+
+
+def model_file(name: str, root: str) -> str:
+    """The path of a GGUF file. One in a hub repository is downloaded first, with a progress bar."""
+    path = Path(root, os.path.expanduser(name))
+    if path.is_file():
+        return str(path)
+    parts = name.split("/", 2)
+    if len(parts) < 2 or name.startswith((".", "/", "~")) or (len(parts) == 2 and name.endswith(".gguf")):
+        raise ConfigError(f"There is no model file {name}. Name a GGUF file, or OWNER/REPOSITORY/FILE.gguf on the hub.")
+    try:
+        import huggingface_hub as hub
+    except ImportError:
+        raise missing_extra("Downloading a model", "local") from None
+    repository, files = "/".join(parts[:2]), parts[2:]
+    try:
+        files = files or [file for file in hub.list_repo_files(repository) if file.endswith(".gguf")]
+        files = [file for file in files if "q4_k_m" in file.lower()] or files
+        if len(files) == 1:
+            return str(hub.hf_hub_download(repository, files[0]))
+    except Exception as error:  # the hub client lets its HTTP library's errors through
+        raise Unavailable(f"{name} is not a file here, and cannot be downloaded: {type(error).__name__}.") from error
+    raise ConfigError(f"Name one GGUF file of {repository}. It has {', '.join(files[:12]) or 'none'}.")
+
+
+@functools.lru_cache(maxsize=2)
+def _server(name: str, root: str, context_tokens: int, threads: int | None) -> Any:
+    try:
+        import xllamacpp
+    except ImportError:
+        raise missing_extra("A local model", "local") from None
+    params = xllamacpp.CommonParams()
+    params.model.path = model_file(name, root)
+    params.n_ctx, params.n_parallel, params.verbosity, params.warmup = context_tokens, 1, 0, False
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads or os.cpu_count() or 1
+    # The library always opens a port. Calls here do not use it, so it gets a key that nobody knows.
+    params.hostnames, params.api_keys, params.ui = ["127.0.0.1"], [secrets.token_hex()], False
+    try:
+        return xllamacpp.Server(params)
+    except RuntimeError:
+        raise ConfigError(f"llama.cpp cannot load {name}. Is it a whole GGUF file?") from None

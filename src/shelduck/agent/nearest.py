@@ -1,0 +1,56 @@
+"""The real values nearest to a text filter that matched nothing."""
+
+from collections.abc import Iterator
+
+from shelduck.agent.desk import Desk
+from shelduck.agent.privacy import Screen
+from shelduck.agent.query import Query
+from shelduck.engine import Result
+from shelduck.errors import ShelduckError
+from shelduck.sql import tree
+from shelduck.sql.text import fold, literal, quote
+
+_FILTERS = 4
+_MATCHERS = frozenset({"~~", "~~*", "contains", "starts_with", "prefix", "ends_with", "suffix"})
+
+
+def is_empty(result: Result) -> bool:
+    """No rows, or the one row that aggregates give over none."""
+    return result.row_count == 0 or (result.row_count == 1 and not any(result.page(0, 1)[0]))
+
+
+def nearest_values(desk: Desk, screen: Screen, query: Query) -> dict[str, list[str]]:
+    """For each text that its column does not hold, up to five that it does."""
+    found = {}
+    wanted = [
+        (table, column, text)
+        for name, text in dict.fromkeys(_filters(query.statement.root))
+        for table in query.tables
+        for column, kind in desk.door.columns(table).items()
+        if fold(column) == name and is_text(kind) and screen.sends(table, column)
+    ]
+    for table, column, text in wanted[:_FILTERS]:
+        sought = literal(text.strip("%")[:200])
+        order = f"v = {sought} DESC, contains(lower(v), lower({sought})) DESC"
+        order += f", jaro_winkler_similarity(lower(v), lower({sought})) DESC, v"
+        values = f"SELECT DISTINCT left({quote(column)}::VARCHAR, 200) AS v FROM {quote(table)}"
+        try:
+            rows = desk.door.lookup(f"SELECT v FROM ({values}) WHERE v IS NOT NULL ORDER BY {order} LIMIT 5")
+        except ShelduckError:
+            continue
+        if rows and rows[0][0] != text.strip("%"):
+            found[f"{table}.{column} near {text[:200]}"] = [value for (value,) in rows]
+    return found
+
+
+def is_text(kind: str) -> bool:
+    return kind == "VARCHAR" or kind.startswith("ENUM(")
+
+
+def _filters(root: tree.Node) -> Iterator[tuple[str, str]]:
+    for node in tree.walk(root):
+        if node.get("type") in ("COMPARE_EQUAL", "COMPARE_IN") or node.get("function_name") in _MATCHERS:
+            inner = list(tree.walk(list(tree.children(node))))
+            columns = {fold(part["column_names"][-1]) for part in inner if part.get("class") == "COLUMN_REF"}
+            if len(columns) == 1:
+                yield from ((min(columns), text) for text in map(tree.text_of, inner) if text)

@@ -1,0 +1,80 @@
+"""Decides what may reach a model. Where it cannot tell what a value was computed from, the value stays here."""
+
+from shelduck.agent.desk import Desk, model_settings
+from shelduck.agent.query import Query
+from shelduck.config.base import expand
+from shelduck.errors import ConfigError, Refused, ShelduckError
+from shelduck.sql import tree
+from shelduck.sql.text import fold
+
+_FAILED = "The statement failed as it ran. The reason may quote data, so it is withheld. Check casts: try_cast helps."
+
+
+class Screen:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        settings = model_settings(desk)
+        self.schema_only = settings.send == "schema"
+        self._marked: dict[str, set[str]] = {}
+        for name in expand(settings.never_send):
+            table, _, column = name.rpartition(".")
+            self._marked.setdefault(fold(table), set()).add(fold(column))
+
+    def private(self, table: str) -> set[str]:
+        """The folded names of a table's columns that are never sent: those marked, and masks made from them."""
+        marked = self._marked.get(fold(table), set())
+        rights, fragments = self._desk.rights, self._desk.config.fragments
+        own = {column for column in marked if rights.sees(table, column)}
+        if own and not own <= set(map(fold, self._desk.door.columns(table))):
+            raise ConfigError(f"model.never_send names a column that {table} lacks. Was it renamed?")
+        for column, sql in rights.tables[table].mask.items():
+            elsewhere = any(fold(name[-1]) in self._marked for name in fragments[sql].tables)
+            if elsewhere or not marked.isdisjoint(fragments[sql].mentions):
+                own.add(fold(column))
+        return own
+
+    def sends(self, table: str, column: str) -> bool:
+        return not self.schema_only and fold(column) not in self.private(table)
+
+    def taints(self, query: Query | None) -> bool:
+        """Whether anything about the rows, even their number or order, may depend on a column that is never sent."""
+        if not self._marked:
+            return False
+        if query is None or query.passed.paths or self._reads_unknown(query):
+            return True
+        private = {column for table in query.tables for column in self.private(table)}
+        unnamed = query.passed.all_columns or any(map(_is_method, tree.walk(query.statement.root)))
+        return bool(private) and (unnamed or not private.isdisjoint(query.passed.mentions))
+
+    def withholds(self, query: Query | None) -> bool:
+        return self.schema_only or self.taints(query)
+
+    def names_are_data(self, query: Query | None) -> bool:
+        """Whether a withheld result's column names may have been made from values, as a PIVOT's are."""
+        if query is None or query.statement.open_pivot or query.passed.paths:
+            return True
+        return any(f"names of {name}" not in self._desk.sendable for name in query.passed.temps)
+
+    def trust(self, handle: str, *, rows: bool, names: bool) -> None:
+        """Remember what of a new handle may be sent. Temp tables are never trusted, since they can be replaced."""
+        self._desk.sendable.update([handle] * rows + [f"names of {handle}"] * names)
+
+    def message(self, error: ShelduckError, query: Query | None) -> str:
+        """An error, as a model may read it: one that arises before any row is read quotes no value."""
+        if query is None or isinstance(error, Refused | ConfigError) or not self.withholds(query):
+            return str(error)
+        if not self.names_are_data(query):
+            try:
+                self._desk.door.bind(query.statement.query)
+            except ShelduckError as unbound:
+                return str(unbound) if unbound.code == "QueryError" else _FAILED
+        return _FAILED
+
+    def _reads_unknown(self, query: Query) -> bool:
+        lists = query.passed.catalog or query.statement.root.get("from_table", {}).get("type") == "SHOW_REF"
+        return not self._desk.sendable.issuperset(self._desk.door.temps() if lists else query.passed.temps)
+
+
+def _is_method(node: tree.Node) -> bool:
+    """`alias.to_json()` reads a whole row."""
+    return node.get("class") in ("FUNCTION", "WINDOW") and tree.name_of(node)[:-1] not in ((), ("main",))

@@ -1,0 +1,152 @@
+"""Chooses the tables and metrics that a question is about, from what one role sees."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from shelduck.agent.desk import Desk, kept
+from shelduck.agent.guidance import Guidance
+from shelduck.agent.hidden import hidden_names
+from shelduck.agent.search import Index, ranked, stem, terms, totals, weighted
+from shelduck.config.semantic import TableModel
+from shelduck.errors import ShelduckError
+from shelduck.sql.text import fold
+
+WHOLE = 10
+"""A project with no more tables than this goes into the prompt whole."""
+_READ_SCHEMAS = 200
+"""With no more tables than this, the column names of local files count even where nothing describes them."""
+_CANDIDATES, _COMMON_KEY = 40, 12
+_KEY = re.compile(r"(.+?)_?(id|code|key)")
+
+
+class Catalog:
+    """Built from the definitions, so that no source is attached to choose among its tables."""
+
+    def __init__(self, desk: Desk) -> None:
+        self.tables = list(desk.rights.tables)
+        self._hidden = kept(desk, hidden_names)
+        self.models = {table: self._visible(desk, table) for table in self.tables}
+        self.joins = desk.model.joins()
+        self._model = model = desk.model
+        columns = {table: _column_names(desk, table, self.models[table]) for table in self.tables}
+        fields = {table: list(self._fields(table, columns[table])) for table in self.tables}
+        defined = {}
+        for name, one in (*model.metrics.items(), *model.dimensions.items()):
+            defined[name] = weighted((3, " ".join((name, *one.synonyms))), (1, self.prose(one.description)))
+            if one.table in fields:
+                fields[one.table].append((1.5, " ".join((name, *one.synonyms))))
+        self._near: dict[str, set[str]] = {table: set() for table in self.tables}
+        self._groups: list[tuple[str, ...]] = []
+        for tables, text in kept(desk, Guidance).groups():
+            self._groups.append(tables)
+            for table in tables:
+                fields[table].append((0.3, text))
+        self._tables = Index({table: weighted(*fields[table]) for table in self.tables})
+        self._metrics = Index({name: defined[name] for name in model.metrics})
+        self._dimensions = Index({name: defined[name] for name in model.dimensions})
+        declared = [(join.table, join.target) for join in self.joins]
+        for one_table, other in (*declared, *_likely_joins(columns)):
+            if one_table != other:
+                self._near[one_table].add(other)
+                self._near[other].add(one_table)
+
+    def prose(self, text: str) -> str:
+        """A description, unless it names something hidden from the role."""
+        return "" if self._hidden.occur_in(text) else " ".join(text.split())
+
+    def metrics(self, text: str, count: int) -> list[str]:
+        return self._metrics.best(text, count)
+
+    def dimensions(self, text: str, count: int) -> list[str]:
+        return self._dimensions.best(text, count)
+
+    def tables_of(self, name: str) -> Iterator[str]:
+        """Those that a metric or a dimension is defined on."""
+        model = self._model
+        one = model.metrics.get(name) or model.dimensions[name]
+        if one.table:
+            yield one.table
+        elif formula := model.metrics[name].formula:
+            for used in model.config.fragments[formula].columns:
+                yield from self.tables_of(".".join(used))
+
+    def matching(self, text: str, count: int) -> list[str]:
+        return self._tables.best(text, count)
+
+    def select(self, text: str, first: Sequence[str] = (), among: Sequence[str] | None = None) -> list[str]:
+        """Up to ten tables, best first: `first`, then those that match the words, and the ones that join them."""
+        allowed = self.tables if among is None else among
+        if len(allowed) <= WHOLE:
+            return list(allowed)
+        matches = self._tables.matches(text)
+        if among is not None:
+            inside = set(among)
+            matches = [{table: score for table, score in match.items() if table in inside} for match in matches]
+            first = [table for table in first if table in inside]
+        own = totals(matches)
+        seeds = list(dict.fromkeys([*first, *ranked(own)[:_CANDIDATES]]))
+        # A table counts for more if its neighbours hold the question's other words.
+        together = {table: self._cover(matches, table) for table in seeds}
+        best = max(together.values(), default=0) or 1
+        scores = {table: own.get(table, 0) * (together[table] / best) ** 3 for table in seeds}
+        top = max(scores.values(), default=0) or 1
+        scores |= dict.fromkeys(first, 2 * top)
+        lent: dict[str, list[float]] = {}
+        for table in ranked(scores)[:WHOLE]:
+            for other in self._near[table]:
+                lent.setdefault(other, []).append(scores[table])
+        for table, loans in lent.items():
+            if among is None or table in inside:
+                strongest = sorted([*loans, 0], reverse=True)
+                scores[table] = scores.get(table, 0) + 0.25 * strongest[0] + 0.5 * strongest[1]
+        return list(dict.fromkeys([*first, *ranked(scores), *allowed[:WHOLE]]))[:WHOLE]
+
+    def _cover(self, matches: list[dict[str, float]], table: str) -> float:
+        near = self._near[table]
+        return sum(
+            max(match.get(table, 0), 0.8 * max((match[t] for t in near & match.keys()), default=0)) for match in matches
+        )
+
+    def _visible(self, desk: Desk, table: str) -> TableModel:
+        model, sees = desk.config.semantic.tables.get(table, TableModel()), desk.rights.sees
+        columns = {fold(name): self.prose(text) for name, text in model.columns.items() if sees(table, name)}
+        key = model.key if all(sees(table, column) for column in model.key) else ()
+        return TableModel(self.prose(model.description), key, self.prose(model.time or ""), columns=columns)
+
+    def _fields(self, table: str, columns: Iterable[str]) -> Iterator[tuple[float, str]]:
+        model = self.models[table]
+        yield from ((4, table), (2, _parts(table)), (1.5, model.description))
+        yield from ((1, " ".join(columns)), (0.3, " ".join(map(_parts, columns))))
+        yield 0.5, " ".join(model.columns.values())
+
+
+def _column_names(desk: Desk, table: str, model: TableModel) -> list[str]:
+    names = [*model.columns, *model.key]
+    place = next(iter(desk.config.settings.tables[table].locations.values()))
+    if WHOLE < len(desk.rights.tables) <= _READ_SCHEMAS and place.files and "://" not in str(place.files):
+        try:
+            names += desk.door.columns(table)
+        except ShelduckError:
+            pass
+    return list(dict.fromkeys(map(fold, names)))
+
+
+def _parts(name: str) -> str:
+    """The ends of words that are run together, so that "orderline" is found by "order" and by "line"."""
+    runs = re.findall(r"[a-z]{7,}", name.lower())
+    return " ".join({part: "" for run in runs for n in range(4, len(run) - 1) for part in (run[:n], run[-n:])})
+
+
+def _likely_joins(columns: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
+    """Pairs that share a key-like column, or where one has `customer_id` and the other is `customers`."""
+    holders: dict[str, list[str]] = {}
+    named: dict[str, list[str]] = {}
+    for table, names in columns.items():
+        named.setdefault("".join(terms(table)[-1:]), []).append(table)
+        for name in filter(_KEY.fullmatch, names):
+            holders.setdefault(name, []).append(table)
+    for name, tables in holders.items():
+        subject = "".join(terms(_KEY.sub(r"\1", name, count=1))[-1:])
+        targets = [table for table in named.get(stem(subject), ()) if "id" in columns[table]]
+        if len(tables) <= _COMMON_KEY and len(targets) <= _COMMON_KEY:
+            yield from ((one, other) for one in tables for other in (*tables, *targets))

@@ -1,0 +1,21 @@
+"""A conversation as it can be stored."""
+
+from typing import Any, Literal
+
+import msgspec
+
+
+class Turn(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One question and how it was answered. It holds no rows, and survives JSON."""
+
+    question: str
+    source: Literal["verified", "metric", "agent"]
+    said: str = ""
+    """What was understood or, from the agent, its checked prose."""
+    sql: str = ""
+    language: Literal["en", "zh"] = "en"
+    definitions: tuple[str, ...] = ()
+    reading: dict[str, Any] = {}
+    """The metric request, or the verified query's arguments, for a follow-up to refine."""
+    scope: str = ""
+    """A digest of what the caller could see, and a model be sent. Under another, the turn is not used again."""
