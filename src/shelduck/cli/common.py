@@ -4,22 +4,17 @@ import argparse
 import contextlib
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import shelduck
-from shelduck.cli.progress import Progress
+from shelduck.cli.progress import Progress as Progress
 from shelduck.display.text import harmless, table_lines
-from shelduck.errors import ShelduckError, Unanswered
+from shelduck.errors import QueryError, Refused, ShelduckError, Unanswered, did_you_mean
 
 if TYPE_CHECKING:
     from shelduck import Project, Result, Session
-
-__all__ = [
-    *("Progress", "UsageError", "add_caller", "add_format", "add_output", "add_project", "claims_of", "dim", "note"),
-    *("open_project", "open_session", "print_error", "print_file", "print_json", "print_result", "print_rows"),
-]
 
 _TERMINAL_ROWS = 100
 
@@ -54,8 +49,12 @@ def add_format(parser: argparse.ArgumentParser, formats: Sequence[str] = ("table
 def add_output(parser: argparse.ArgumentParser) -> None:
     """`--format`, `--output`, `--chart` and `--all`, which `print_result` reads."""
     add_format(parser)
-    parser.add_argument("-o", "--output", metavar="FILE", help="write the rows to a .csv, .parquet, .json or .jsonl")
-    parser.add_argument("--chart", metavar="FILE", help="also draw a chart: .png, .svg, .pdf, .html or .json")
+    parser.add_argument(
+        "-o", "--output", type=_rows_file, metavar="FILE", help="write the rows to a .csv, .parquet, .json or .jsonl"
+    )
+    parser.add_argument(
+        "--chart", type=_chart_file, metavar="FILE", help="also draw a chart: .png, .svg, .pdf, .html or .json"
+    )
     parser.add_argument("--all", action="store_true", help="on a terminal, cut no row and no cell")
 
 
@@ -77,9 +76,27 @@ def open_session(args: argparse.Namespace) -> Iterator["Session"]:
         roles = project.config.policies.roles
         if args.role not in roles and (args.role or project.config.policies.default_role is None):
             problem = f"There is no role named {args.role}." if args.role else "Name a role with --role."
-            raise shelduck.Refused(problem + shelduck.errors.did_you_mean(args.role or "", roles))
+            raise Refused(problem + did_you_mean(args.role or "", roles))
         with project.session(args.role, claims_of(args), args.now) as session:
             yield session
+
+
+def text_of(words: Sequence[str], what: str) -> str:
+    """The words of an argument, or else standard input."""
+    text = " ".join(words)
+    if text in ("", "-"):
+        text = "" if sys.stdin.isatty() else read_input()
+    if not text.strip():
+        raise UsageError(f"give {what}, as an argument or on standard input")
+    return text.strip()
+
+
+def read_input(*, line: bool = False) -> str:
+    """All of standard input, or its next line."""
+    try:
+        return (sys.stdin.buffer.readline() if line else sys.stdin.buffer.read()).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise QueryError("Standard input is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def note(text: str) -> None:
@@ -133,9 +150,7 @@ def print_result(result: "Result", args: argparse.Namespace, fields: Mapping[str
     """As the options of `add_output` ask. `fields`, such as `source`, go into the JSON object."""
     format, whole = getattr(args, "format", "table"), getattr(args, "all", False)
     if output := getattr(args, "output", None):
-        with Progress(f"Writing {output}"):
-            result.save(output)
-        note(f"Wrote {result.row_count:,} row{'s' * (result.row_count != 1)} to {output}.")
+        save_rows(result, output)
     elif format == "json":
         from shelduck.display.json import result_chunks
 
@@ -148,9 +163,34 @@ def print_result(result: "Result", args: argparse.Namespace, fields: Mapping[str
         lines = table_lines(result, limit=limit, width=width, bars=sys.stdout.isatty(), remedy="--all shows everything")
         sys.stdout.writelines(f"{line}\n" for line in lines)
     if chart := getattr(args, "chart", None):
-        with Progress("Drawing"):
-            result.chart().save(chart)
-        note(f"Drew {chart}.")
+        save_chart(result, chart, str((fields or {}).get("understood", "")))
+
+
+def print_footer(result: "Result | None", *facts: str) -> None:
+    """How the rows came about, on standard error."""
+    if result is not None:
+        policy = "policy applied" if result.governed else ""
+        facts = (*facts, counted(result.row_count, "row"), f"{result.engine_ms:,.0f} ms", policy)
+    sys.stdout.flush()
+    print(dim(" · ".join(filter(None, facts))), file=sys.stderr)
+
+
+def save_rows(result: "Result", path: str) -> None:
+    with Progress(f"Writing {path}"):
+        result.save(path)
+    note(f"Wrote {counted(result.row_count, 'row')} to {path}.")
+
+
+def save_chart(result: "Result", path: str, title: str = "") -> None:
+    from shelduck.display.chart import chart_of
+
+    with Progress("Drawing"):
+        chart_of(result, title).save(path)
+    note(f"Drew {path}.")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @contextlib.contextmanager
@@ -177,6 +217,29 @@ def _print_csv(result: "Result") -> None:
 
 def _terminal_width() -> int | None:
     return (os.get_terminal_size(sys.stdout.fileno()).columns or 80) if sys.stdout.isatty() else None
+
+
+def _rows_file(name: str) -> str:
+    from shelduck.engine.export import file_format
+
+    return _file(name, file_format)
+
+
+def _chart_file(name: str) -> str:
+    from shelduck.display.chart import chart_format
+
+    return _file(name, chart_format)
+
+
+def _file(name: str, check: Callable[[Path], str]) -> str:
+    """A file that cannot be written is refused before any work is done."""
+    try:
+        check(Path(name))
+    except QueryError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    if not Path(name).parent.is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {Path(name).parent}")
+    return name
 
 
 def _claim(text: str) -> tuple[str, str]:

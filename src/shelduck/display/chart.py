@@ -15,7 +15,9 @@ _FONT = "system-ui, 'Segoe UI', 'Liberation Sans', 'PingFang SC', 'Microsoft YaH
 _PAGE = """<!doctype html>
 <meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>
 <style>
-:root {{ color-scheme: light dark; text-align: center }} svg {{ max-width: 100%; height: auto }} .dark {{ display: none }}
+:root {{ color-scheme: light dark; text-align: center }}
+svg {{ max-width: 100%; height: auto }}
+.dark {{ display: none }}
 @media (prefers-color-scheme: dark) {{ .light {{ display: none }} .dark {{ display: block }} }}
 </style>
 <div class="light">{light}</div><div class="dark">{dark}</div>

@@ -109,8 +109,7 @@ def _bars(label: _Column, value: Spec, *, grouped: bool) -> Spec:
 def _scatter(measures: list[_Column]) -> Spec:
     if len(measures[0].values) == 1:
         names = _Column("", [measure.title for measure in measures])
-        panel = _by_label([names], [_Column("", [measure.values[0] for measure in measures])])
-        return panel
+        return _by_label([names], [_Column("", [measure.values[0] for measure in measures])])
     if len(measures) != 2:
         raise _no_chart("no column labels the rows")
     if any(None in measure.values for measure in measures):

@@ -1,0 +1,127 @@
+# What the tables mean. A name with its underscores read as spaces, and its plural, are synonyms already.
+tables:
+  customers:
+    description: One row for each customer.
+    key: [id]
+    time: signed_up_on                  # what "last month" and "by week" refer to
+  products:
+    description: The catalogue, at list price.
+    key: [id]
+  orders:
+    description: One row for each order, cancelled ones included.
+    key: [id]
+    time: ordered_at
+    references:
+      customers: {customer_id: id}      # many orders to one customer
+    columns:
+      status: shipped, delivered, returned or cancelled
+  order_items:
+    description: One row for each line of an order.
+    key: [order_id, line]
+    time: orders.ordered_at
+    references:
+      orders: {order_id: id}
+      products: {product_id: id}
+    columns:
+      price: What was paid for one unit, in dollars, after any discount.
+      cost: What one unit cost the shop, in dollars.
+  stock:
+    description: The units of each product in the warehouse at the end of each day.
+    key: [day, product_id]
+    time: day
+    references:
+      products: {product_id: id}
+  visits:
+    description: One row for each visit to the web site in the last ten weeks.
+    key: [id]
+    time: day
+
+dimensions:
+  region:
+    table: customers
+    sql: region
+    synonyms: [area, 地区, 区域, 大区]
+    values: {east: [华东, 东区], south: [华南, 南区], north: [华北, 北区], west: [西部, 西区]}   # other words for a value
+  segment:
+    table: customers
+    sql: segment
+    synonyms: [customer segment, 客户类型, 客群]
+    values: {consumer: [个人], small business: [小企业], enterprise: [大企业]}
+  channel:
+    table: orders
+    sql: channel
+    synonyms: [sales channel, 渠道]
+    values: {web: [website, 网站], app: [mobile, 手机], store: [门店]}
+  status:
+    table: orders
+    sql: status
+    synonyms: [order status, 状态, 订单状态]
+    values: {shipped: [已发货], delivered: [已送达], returned: [已退货], cancelled: [canceled, 已取消]}
+  category:
+    table: products
+    sql: category
+    synonyms: [product category, 品类, 类别]
+    values: {clothing: [服装], footwear: [鞋类], camping: [露营], electronics: [电子产品], accessories: [配件]}
+  product: {table: products, sql: name, synonyms: [商品, 产品]}
+  traffic_source: {table: visits, sql: source, synonyms: [source, 流量来源, 来源]}
+
+metrics:
+  revenue:
+    description: What customers paid, in dollars, for orders that were not cancelled.
+    table: order_items
+    sql: sum(quantity * price)
+    where: orders.status <> 'cancelled'
+    synonyms: [sales, turnover, 销售额, 收入, 营收]
+  units_sold:
+    description: Units in orders that were not cancelled.
+    table: order_items
+    sql: sum(quantity)
+    where: orders.status <> 'cancelled'
+    synonyms: [销量]
+  cost_of_goods:
+    description: What the units sold cost the shop.
+    table: order_items
+    sql: sum(quantity * cost)
+    where: orders.status <> 'cancelled'
+    synonyms: [cost, 成本]
+  order_count:
+    description: Orders placed, cancelled ones included.
+    table: orders
+    sql: count(*)
+    synonyms: [orders, 订单数, 订单量]
+  paid_orders:
+    description: Orders that were not cancelled.
+    table: orders
+    sql: count(*)
+    where: status <> 'cancelled'
+    synonyms: [有效订单数]
+  buyers:
+    description: Customers with an order that was not cancelled.
+    table: orders
+    sql: count(distinct customer_id)
+    where: status <> 'cancelled'
+    synonyms: [active customers, 下单客户数]
+  new_customers:
+    description: Customers who signed up.
+    table: customers
+    sql: count(*)
+    synonyms: [signups, 新客户数]
+  average_order_value:
+    description: Revenue for each paid order.
+    formula: revenue / paid_orders      # arithmetic on other metrics, of any tables
+    synonyms: [aov, 客单价]
+  profit:
+    description: Revenue less the cost of goods.
+    formula: revenue - cost_of_goods
+    synonyms: [gross profit, 利润, 毛利]
+  stock_level:
+    description: Units in the warehouse at the end of the period.
+    table: stock
+    sql: sum(units)
+    semi_additive: last                 # a level is taken on a period's last day, never summed over days
+    synonyms: [stock, inventory, 库存]
+  visit_count:
+    description: Visits to the web site.
+    table: visits
+    sql: count(*)
+    synonyms: [visits, 访问量]

@@ -1,0 +1,106 @@
+"""`shelduck metric`."""
+
+import argparse
+import datetime as dt
+import re
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from shelduck.cli import common
+
+if TYPE_CHECKING:
+    from shelduck import Session
+
+_WORDS = "is not null|is null|not in|in|between|contains|starts with|ends with"
+_FILTER = re.compile(rf"\s*(.+?)(?:\s*(<=|>=|!=|<>|==?|<|>)|\s+({_WORDS})(?!\S))\s*(.*?)\s*", re.IGNORECASE | re.DOTALL)
+_THRESHOLD = re.compile(r"\s*(.+?)\s*(<=|>=|!=|<>|=|<|>)\s*([-+]?\d*\.?\d+)\s*")
+_LISTS = ("=", "==", "!=", "<>", "in", "not in", "between")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("metrics", nargs="*", type=_names, help="the metrics; with none, they are listed")
+    add = parser.add_argument_group("request").add_argument
+    add("--by", action="extend", type=_names, metavar="NAMES", help="dimensions, and at most one grain")
+    add("--grain", choices=("day", "week", "month", "quarter", "year"), help="group by time")
+    add("--period", type=_period, help="words ('last month'), or START..END with END exclusive")
+    add(
+        "--filter",
+        dest="filters",
+        action="append",
+        type=_filter,
+        metavar="TEST",
+        help="such as region=east,west or 'product contains tent'; repeat it for more",
+    )
+    add("--having", action="append", type=_threshold, metavar="TEST", help="such as 'revenue>1000'")
+    add("--order", action="extend", type=_names, metavar="NAMES", help="such as region, or 'revenue desc'")
+    add("--limit", type=int, metavar="N", help="keep the first N rows")
+    add("--limit-per", action="extend", type=_names, metavar="NAMES", help="apply the limit within these groups")
+    add("--share", action="store_true", help="add each group's share of the total")
+    add("--share-of", action="append", type=_filter, metavar="TEST", help="add the share that this filter keeps")
+    add("--running-total", action="store_true", help="add the total so far")
+    add("--compare", choices=("previous", "year"), help="add the prior period, or the same one a year before")
+    common.add_caller(parser)
+    common.add_output(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    names = ("by", "grain", "period", "filters", "having", "order", "limit", "limit_per")
+    options = {name: getattr(args, name) for name in (*names, "share", "share_of", "running_total", "compare")}
+    metrics = [name for group in args.metrics for name in group]
+    if not metrics and (any(options.values()) or args.output or args.chart):
+        raise common.UsageError("name a metric; `shelduck metric` with no request lists them")
+    with common.open_session(args) as session:
+        if not metrics:
+            print_metrics(session, args.format)
+            return 0
+        with common.Progress("Computing"):
+            result = session.metric(metrics, **options)
+        common.print_result(result, args, {"source": "metric", "definitions": metrics})
+        if args.format == "table":
+            common.print_footer(result, f"metric: {', '.join(metrics)}")
+    return 0
+
+
+def print_metrics(session: "Session", format: str = "table") -> None:
+    """Those that the role sees, each with what it can be grouped by."""
+    model = session.desk.model
+    rows = [(name, metric.description, [*model.dimensions_of(name)]) for name, metric in model.metrics.items()]
+    if format == "json":
+        common.print_rows(("metric", "description", "dimensions"), rows, format)
+    elif format == "csv":
+        common.print_rows(("metric", "description", "dimensions"), [(*r[:2], ", ".join(r[2])) for r in rows], format)
+    else:
+        common.print_rows(("metric", "description"), [row[:2] for row in rows])
+        print()
+        dimensions = [(name, ", ".join(dimension.synonyms)) for name, dimension in model.dimensions.items()]
+        common.print_rows(("dimension", "also called"), dimensions)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _period(text: str) -> str | list[dt.date | None]:
+    if ".." not in text:
+        return text
+    try:
+        return [dt.date.fromisoformat(day.strip()) if day.strip() else None for day in text.split("..", 1)]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected dates such as 2026-01-01..2026-04-01, not {text!r}") from None
+
+
+def _filter(text: str) -> tuple[str, str, list[str]]:
+    """A list of values is read as a line of CSV, so one that holds a comma goes in double quotes."""
+    import csv
+
+    if not (found := _FILTER.fullmatch(text)):
+        raise argparse.ArgumentTypeError(f"expected DIMENSION OPERATOR VALUES, such as region=east, not {text!r}")
+    operator, rest = found[2] or found[3].lower(), found[4]
+    values = next(csv.reader([rest], skipinitialspace=True)) if operator in _LISTS else [rest] if rest else []
+    return found[1], operator, values
+
+
+def _threshold(text: str) -> tuple[str, str, Decimal]:
+    if not (found := _THRESHOLD.fullmatch(text)):
+        raise argparse.ArgumentTypeError(f"expected METRIC OPERATOR NUMBER, such as 'revenue>1000', not {text!r}")
+    return found[1], found[2], Decimal(found[3])
