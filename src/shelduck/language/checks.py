@@ -6,17 +6,102 @@ from shelduck.language.ranking import Found
 from shelduck.semantic.request import MetricRequest
 
 _CLAUSES = frozenset(
-    "metric basis threshold test group dim grain label filter period against top most limit sort sorted sort_key "
-    "direction alphabetical share part_of running trend change as_of every ever".split()
+    [
+        "metric",
+        "basis",
+        "threshold",
+        "test",
+        "group",
+        "dim",
+        "grain",
+        "label",
+        "filter",
+        "period",
+        "against",
+        "baseline",
+        "top",
+        "most",
+        "limit",
+        "sort",
+        "sorted",
+        "sort_key",
+        "direction",
+        "alphabetical",
+        "share",
+        "part_of",
+        "running",
+        "trend",
+        "change",
+        "as_of",
+        "every",
+        "ever",
+    ]
 )
 _ASIDES = frozenset(
-    "noun verb prep and comma is have amount list only which who their all now apart contrast compared breakdown "
-    "again between aggregate".split()
+    [
+        "verb",
+        "prep",
+        "and",
+        "comma",
+        "is",
+        "have",
+        "amount",
+        "list",
+        "only",
+        "which",
+        "who",
+        "their",
+        "all",
+        "now",
+        "apart",
+        "contrast",
+        "compared",
+        "breakdown",
+        "again",
+        "between",
+        "aggregate",
+        "grouped",
+    ]
 )
 _AFTER_PREP = frozenset(
-    "metric basis threshold dim grain label filter noun top most limit all every ever only which as_of share test".split()
+    [
+        "metric",
+        "basis",
+        "threshold",
+        "dim",
+        "grain",
+        "label",
+        "filter",
+        "noun",
+        "top",
+        "most",
+        "limit",
+        "all",
+        "every",
+        "ever",
+        "only",
+        "which",
+        "as_of",
+        "share",
+        "test",
+    ]
 )
-_AFTER_AND = frozenset("group sort sort_key direction share running change threshold top which again only".split())
+_AFTER_AND = frozenset(
+    [
+        "group",
+        "sort",
+        "sort_key",
+        "direction",
+        "share",
+        "running",
+        "change",
+        "threshold",
+        "top",
+        "which",
+        "again",
+        "only",
+    ]
+)
 _BEFORE_METRIC = frozenset(("share", "running", "change"))
 
 
@@ -41,12 +126,24 @@ def links(lattice: Lattice, items: list[Item], found: Found) -> None:
             wrapped = after == "group" and items[at + 2 : at + 3] and items[at + 2].kind == "metric"
             fine = after in _AFTER_PREP or wrapped or (after in ("period", "change", "running") and item.value != "to")
             fine = fine and not (after == "period" and item.value == "from")
+            fine = fine and (after == "period" or lattice.text.at(item.start) != "over")
+        elif kind == "noun":
+            before = items[at - 1] if at else item
+            fine = after in ("filter", "verb", "have", "is") or before.kind in ("filter", "all", "have", "part_of")
+            fine = fine or (before.kind == "prep" and (before.value != "with" or after == "prep"))
+            fine = fine or (after == "metric" and lattice.text.at(item.end) in ("的", "'s", "'"))
+            if before.kind == after == "filter" and before.value.filter.operator == "not in":
+                raise Unclear("scope", before, items[at + 1])  # "excluding web orders in the east"
         elif kind == "and":
             fine = at == 0 or after in _AFTER_AND or _joins(items[at - 1], following)
         elif kind == "between":
             fine = after == "filter" and "contrast" in found
         elif kind == "aggregate":
             fine = item.value == "many" or (item.value in ("sum", "whole") and "metric" not in found and len(items) < 3)
+        elif kind == "versus":
+            fine = after == "metric" == items[at - 1].kind
+        elif kind == "both":
+            fine = after == "metric"
         elif kind == "all":
             fine = after in ("metric", "noun", "filter")
         else:
@@ -65,7 +162,7 @@ def _joins(before: Item, after: Item | None) -> bool:
     if after.kind in ("filter", "label"):
         negated = after.kind == "label" or after.value.filter.operator != "in"
         return negated or (after.value.named and before.kind in ("filter", "threshold", "period"))
-    return after.kind == before.kind != "filter" or (after.kind == "metric" and before.kind in ("basis", "share"))
+    return after.kind == before.kind != "filter" or (after.kind == "metric" and before.kind == "share")
 
 
 def _listed(lattice: Lattice, items: list[Item], metrics: list[Item]) -> None:
@@ -74,14 +171,13 @@ def _listed(lattice: Lattice, items: list[Item], metrics: list[Item]) -> None:
     run = [item.kind for item in items[first : last + 1]]
     if "their" in run and not {"filter", "period"} & {*run} and run.count("metric") == 2:
         return
-    if run[::2] != ["metric"] * len(metrics) or not {*run[1::2]} <= {"and", "comma"}:
+    if run[::2] != ["metric"] * len(metrics) or not {*run[1::2]} <= {"and", "comma", "versus"}:
         raise Unclear("scope", *metrics)
     before = items[first - 1] if first else None
-    if before and before.kind == "filter" and not before.value.prep and lattice.text.language == "en":
-        if before.end == metrics[0].start:
+    if before and lattice.text.language == "en":
+        adjective = before.kind == "filter" and before.end == metrics[0].start
+        if adjective or before.kind in _BEFORE_METRIC:
             raise Unclear("scope", before, *metrics)
-    if before and before.kind in _BEFORE_METRIC and lattice.text.language == "en":
-        raise Unclear("scope", before, *metrics)
 
 
 def sense(lattice: Lattice, items: list[Item], found: Found, request: MetricRequest, following: bool) -> None:
@@ -92,25 +188,26 @@ def sense(lattice: Lattice, items: list[Item], found: Found, request: MetricRequ
             raise Unclear("rows", *found[kind])
     if "who" in found and not request.by:
         raise Unclear("rows", *found["who"])
-    for kind in ("breakdown", "their"):
+    for kind in ("breakdown", "grouped", "their"):
         if kind in found and not grouped:
             raise Unclear("words", *found[kind])
     for kind in ("apart", "contrast", "compared"):
-        if kind in found and not (grouped or request.compare or len(request.metrics) > 1):
+        asks_how = kind in found and lattice.text.at(found[kind][0].start) == "how"
+        if kind in found and not (grouped or request.compare or len(request.metrics) > 1 or asks_how):
             raise Unclear("words", *found[kind])
     if "every" in found and not following:
         totalled = any(item.value.said & {"sum", "whole", "count"} for item in found.get("metric", ()))
-        if not (totalled or any(item.value in request.by for item in found["every"]) or grouped):
+        if not (totalled or grouped or found["every"][0].value in [f.dimension for f in request.filters]):
             raise Unclear("subject", *found["every"])
-    if any(item.value.word == "across" for item in found.get("group", ())):
-        if any(item.value.said for item in found.get("metric", ())):
-            raise Unclear("subject", *found["group"])
-    if (request.compare or request.running_total) and (selective or request.order):
-        if not (request.order and not selective and request.order[0].name not in request.metrics):
-            raise Unclear("derived", *items)
+    across = [item for item in found.get("group", ()) if item.value.word == "across"]
+    if across and any(item.value.said for item in found.get("metric", ())):
+        raise Unclear("subject", *across)  # "total sales across regions" may be one number
+    by_value = request.order and request.order[0].name in request.metrics
+    if (request.compare or request.running_total) and (selective or by_value):
+        raise Unclear("derived", *items)
     if (request.share or request.share_of) and (request.having or request.compare or request.running_total):
         raise Unclear("derived", *items)
-    if request.share_of and request.order and request.order[0].name in request.metrics:
+    if request.share_of and by_value:
         raise Unclear("derived", *items)
     if request.share and request.limit_per:
         raise Unclear("derived", *items)
@@ -133,27 +230,39 @@ def _mentions(lattice: Lattice, found: Found, request: MetricRequest, grouped: b
     mentions = found.get("metric", []) + found.get("basis", []) + [item.value[0] for item in found.get("threshold", ())]
     for item in mentions:
         name, needs, inflected, said = item.value
-        rivals = [other for other in lattice.edges[item.start] if other.end == item.end and other.value != item.value]
-        if needs in said or (needs == "sum" and "count" in said) or (needs == "count" and said & {"many", "sum"}):
-            if needs == "count" and "count" not in said and any(_is_amount(lattice, other) for other in rivals):
+        counted = vocabulary.is_count(name)
+        if not (needs or counted or "list" in found):
+            continue
+        rivals = [other for other in lattice.edges[item.start] if other.end == item.end]
+        if (
+            needs in said
+            or (needs == "sum" and "count" in said)
+            or (needs == "count" and said & {"many", "sum", "volume"})
+        ):
+            if needs == "count" and "count" not in said and any(_is_amount(lattice, other, name) for other in rivals):
                 raise Unclear("rows", item)
             continue
-        counted = vocabulary.is_count(name)
+        measures = (word for kind in ("trend", "share", "change", "breakdown") for word in found.get(kind, ()))
+        inflected = inflected and not any(word.start == item.end for word in measures)
         if needs:
             alone = not any(other.kind == "metric" and other.value.name != name for other in rivals)
             summary = grouped or request.share_of or (request.period and text.language == "en") or len(mentions) > 1
             if not (alone and (needs == "sum" or (needs == "count" and summary and not inflected))):
                 raise Unclear("rows", item)
         noun = counted and not said and (needs or any(other.kind == "noun" for other in rivals))
-        wants_rows = "list" in found or "all" in found or text.tokens[:2] == ["what", "are"]
+        wants_rows = (
+            "list" in found
+            or ("all" in found and not (grouped or request.share_of))
+            or text.tokens[:2] == ["what", "are"]
+        )
         if noun and (inflected or "amount" in found or (wants_rows and not (request.limit or request.having))):
             raise Unclear("rows", item)
         if "list" in found and not grouped and not said:
             raise Unclear("rows", item)
 
 
-def _is_amount(lattice: Lattice, item: Item) -> bool:
-    return item.kind == "metric" and not lattice.vocabulary.is_count(item.value.name)
+def _is_amount(lattice: Lattice, item: Item, name: str) -> bool:
+    return item.kind == "metric" and item.value.name != name and not lattice.vocabulary.is_count(item.value.name)
 
 
 def _bystanders(lattice: Lattice, found: Found, request: MetricRequest) -> None:
@@ -170,8 +279,10 @@ def _bystanders(lattice: Lattice, found: Found, request: MetricRequest) -> None:
         if filtered.isdisjoint(vocabulary.above(item.value) if above else (item.value,)):
             raise Unclear("words", item)
     for item in found.get("verb", ()):
-        fits = vocabulary.is_sold if item.value == "sale" else lambda name: vocabulary.has_verb(name, item.value)  # noqa: B023
-        if item.value != "any" and not all(map(fits, request.metrics)):
+        dated = bool(request.period or request.grain)
+        if not all(vocabulary.takes_verb(name, item.value, dated) for name in request.metrics):
+            raise Unclear("words", item)
+        if item.value == "new" and not any(0 <= one.start - item.end <= 2 for one in found.get("metric", ())):
             raise Unclear("words", item)
     for item in found.get("now", ()):
         counts = "latest" not in lattice.text.tokens and "新" not in lattice.text.tokens

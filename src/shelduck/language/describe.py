@@ -48,7 +48,8 @@ _SAY = {
 
 
 def _say(language: str, key: str, *parts: object) -> str:
-    return _SAY[key][language == "zh"].format(*parts)
+    said = _SAY[key][language == "zh"]
+    return said.format(*parts) if parts else said
 
 
 def spaced(name: str) -> str:
@@ -126,6 +127,6 @@ def _condition(item: Filter, language: Language, label: Callable[[str], str]) ->
 def _shown(value: object) -> str:
     if isinstance(value, bool) or value is None:
         return str(value).lower()
-    if isinstance(value, int | float | Decimal) and abs(value) >= 10_000:
+    if isinstance(value, int | float | Decimal) and not -10_000 < value < 10_000:
         return f"{value:,}"
     return value.isoformat() if isinstance(value, dt.date) else str(value)

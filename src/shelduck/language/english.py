@@ -58,6 +58,7 @@ TIME: Table = {
     ("open", "until"): "through|up to and including|on or before|in or before|up to|up through|through the end of",
     ("open_after", "since"): "onwards|onward|or later|and later|or after",
     ("open_after", "until"): "or earlier|and earlier|or before",
+    ("this_year", None): "of the year",
     ("year_start", None): "the year|year",
     ("from", None): "from",
     ("between", None): "between",
@@ -65,7 +66,9 @@ TIME: Table = {
     ("and", None): "and",
     ("range_end", None): "inclusive|, inclusive|(inclusive)",
     ("of", None): "of|in|,|-|/|'s",
-    ("the", None): "the|the month of|month of|the year of|year of",
+    ("the", None): "the",
+    ("kind_of", "month"): "month of",
+    ("kind_of", "year"): "year of|whole of|all of|full year|whole year|entire year",
 }
 
 _ASK = "show|give|tell|get|find|display|fetch|pull|pull up|calculate|compute|provide|report|see|know|check|look at"
@@ -74,14 +77,16 @@ _WE = "we|i|you"
 GRAMMAR: Table = {
     ("filler", None): "|".join(
         (
-            "please|pls|kindly|thanks|thank you|hi|hello|hey|ok|okay|?|!|.|:|;|\"|'|'s|(|)|we|we've|there|exactly",
+            "please|pls|kindly|thanks|thank you|hi|hello|hey|ok|okay|?|!|.|:|;|\"|'|'s|(|)|we|we've|there|"
+            "exactly|either",
             "show|display|give|tell|find|fetch|calculate|compute|provide|pull up|look up|plot|chart|graph|let's see",
             _each("show|give|tell|get|find|fetch", "me|us"),
             _each("can|could|would|will|may", _WE),
             _each("can you|could you|can i|could i|let me|help me|let's", _ASK),
             _each("i want|i need|i'd like|i would like|we need|we want", "|to see|to know|to check|to get"),
             "do you know|i wonder|i was wondering|for me|for us|are there|were there|is there|in the database",
-            "what's|whats|what is|what are|what was|what were|what're|what has been|figures|numbers|look like",
+            "what's|whats|what is|what are|what was|what were|what're|what has been|figures|numbers|look like|"
+            "looking|doing",
         )
     ),
     ("article", None): "the|a|an|our|my",
@@ -89,7 +94,10 @@ GRAMMAR: Table = {
     ("have", None): "have|has|had|having|do|does|did|been|that|who|where|whose|get|got|gets|make|makes|made|see|saw|"
     "generate|generates|generated|generating|bring in|brings in|brought in|earn|earns|earned|achieve|achieved|exist|"
     "take in|took in|came in|come in|occurred|happened|contribute|contributes|contributed|produce|produces|drove",
-    ("verb", "any"): "place|placed|receive|received|record|recorded|logged|incur|incurred",
+    ("verb", "any"): "place|placed|receive|received|record|recorded|log|logged|incur|incurred|create|created|handle|"
+    "handled|submitted",
+    ("verb", "new"): "new",
+    ("verb", "cost"): "spend|spent|spent on|spend on|pay in",
     ("verb", "sale"): "sell|sells|sold|selling",
     ("is", None): "is|are|was|were|be|=|equals|equal to|being|named|called|make up|makes up|made up|account for|"
     "accounts for|accounted for|represent|represents",
@@ -99,31 +107,39 @@ GRAMMAR: Table = {
     ("prep", "to"): "to",
     ("prep", "with"): "with|via|through|using|under",
     ("by", None): "by|in terms of|based on|according to|measured by|"
-    + _each("broken down|broken out|split|grouped|group|breakdown|break down|segmented|sliced|split up", "by")
+    + _each("broken down|broken out|split|grouped|group|breakdown|break down|segmented|sliced|split up|split out", "by")
     + "|"
     + _each("break it down|break that down|break this down|split it|split that|group it|group that", "by"),
     ("each", None): "each|per|every|each of|for each|by each",
-    ("across", None): "across|across the different|across different|for different",
+    ("across", None): _each("across|for|by|among", "different|the different") + "|across",
     ("wise", None): "wise|breakdown|split",
     ("apart", None): "separately|respectively|individually",
-    ("breakdown", None): "breakdown|break down|breakdown of|split|split of",
+    ("breakdown", None): "breakdown|break down|split|distribution|distributed|spread",
     ("their", None): "and their|with their|and its|with its|along with their",
     ("truth", True): "true|yes",
     ("truth", False): "false|no",
-    ("name", None): "name|names",
+    ("name", None): "name|names|level|levels",
     ("all", None): "all|all of|all the",
     ("ever", None): "all time|of all time|ever|so far|to date|lifetime",
     ("now", None): "now|currently|current|right now|at the moment|at present|latest",
     ("and", None): "and|&|as well as|along with|together with|plus|and also|, and",
+    ("both", None): "both",
     ("comma", None): ",",
-    ("or", None): "or|, or",
+    ("or", None): "or|, or|nor",
     ("versus", None): "vs|vs.|versus|against|compared to|compared with|compare to|compare with|relative to",
-    ("contrast", None): "compare|comparison|comparison of|how does|how did|how do",
-    ("not", "wide"): "not|excluding|exclude|except|except for|without|other than|outside|outside of|apart from|but not|"
+    ("contrast", None): "compare|comparison|how does|how did|how do|how has|how have|how is|how are",
+    (
+        "not",
+        "wide",
+    ): "not|neither|excluding|exclude|except|except for|without|other than|outside|outside of|apart from|but not|"
     "aside from|besides|ignoring|not including|not counting|leaving out|leave out|!=|isn't|aren't|wasn't|weren't|"
     "haven't|hasn't|hadn't|didn't|don't|doesn't|all but|everything but|everything except|everywhere except",
-    ("not", "tight"): "non",
-    ("only", None): "only|just|filter to|filtered to|filter by|limited to|restrict to|alone",
+    ("not", "tight"): "non|no",
+    (
+        "only",
+        None,
+    ): "only|just|filter to|filtered to|filter by|filter that to|filter it to|filter for|narrow it to|"
+    "limited to|restrict to|alone",
     ("which", None): "which|what",
     ("who", None): "who is|who are|who was|who were|which one|which is|which was",
     ("top", True): "top|top -",
@@ -132,8 +148,8 @@ GRAMMAR: Table = {
     ("most", (False, "many")): "least|fewest",
     ("most", (True, "high")): "highest|greatest|maximum|max|peak",
     ("most", (False, "high")): "lowest|minimum|min",
-    ("most", (True, "size")): "largest|biggest",
-    ("most", (False, "size")): "smallest",
+    ("most", (True, "size")): "largest|biggest|longest",
+    ("most", (False, "size")): "smallest|shortest",
     ("most", (True, "good")): "best|best performing|top performing|strongest|performed best|leading",
     ("most", (False, "good")): "worst|worst performing|weakest|performed worst",
     ("compare", ">"): "over|above|more than|greater than|higher than|exceeding|exceeds|exceeded|exceed|in excess of|>",
@@ -148,6 +164,7 @@ GRAMMAR: Table = {
     ("aggregate", "sum"): "total|sum|sum of|combined|totals",
     ("aggregate", "whole"): "overall|in total|altogether|in all|grand total",
     ("aggregate", "count"): "how many|number of|count|count of|count the number of|no. of|# of|num of|counts",
+    ("aggregate", "volume"): "volume|volume of",
     ("aggregate", "distinct"): "distinct|unique|different",
     ("aggregate", "avg"): "average|avg|mean|on average",
     ("aggregate", "median"): "median",
@@ -155,10 +172,10 @@ GRAMMAR: Table = {
     ("aggregate", "min"): "minimum|min|lowest|smallest",
     ("share", None): "share|shares|percentage|percentages|percent|%|proportion|fraction|portion|mix|"
     + _each("share|percentage|percent|%|proportion", "of total|of the total|share"),
-    ("as", None): "as|as a|with a",
+    ("as", None): "as",
     ("running", "strict"): "running total|running sum|cumulative|cumulatively|running|accumulated",
     ("trend", None): "trend|trends|over time",
-    ("change", (None, None)): "growth|growth rate|change|grow|grew|changed",
+    ("change", (None, None)): "growth|growth rate|change|grow|grew|grown|changed|increase|growth rates|changes",
     ("change", ("year", "year")): "yoy|y/y|year over year|year on year",
     ("change", ("previous", "quarter")): "qoq|quarter over quarter|quarter on quarter",
     ("change", ("previous", "month")): "mom|m/m|month over month|month on month",
@@ -172,6 +189,7 @@ GRAMMAR: Table = {
         ("baseline", ("previous", unit)): f"{unit} before|previous {unit}|prior {unit}|preceding {unit}"
         for unit in ("day", "week", "month", "quarter")
     },
+    ("earlier", None): "previous|prior|preceding",
     ("sort", None): "sort|sorted|rank|ranked|ranking|sort it|sort them|sort that|rank them",
     ("sort_by", None): "order by|ordered by|in order of",
     ("direction", True): "descending|desc|in descending order|decreasing|highest first|largest first|biggest first|"
@@ -181,6 +199,7 @@ GRAMMAR: Table = {
     ("alphabetical", None): "alphabetically|in alphabetical order",
     ("as_of", "until"): "as of|as at|as of the end of",
     ("as_of", "end"): "end of|close of",
+    **{("closing", unit): f"{unit} end|end of {unit}" for unit in ("week", "month", "quarter", "year")},
     **{("grain", unit): f"{unit}|{unit}s" for unit in ("week", "month")},
     ("grain", "day"): "day|days|date|dates",
     ("grain", "quarter"): "quarter|quarters|fiscal quarter|fiscal quarters",
@@ -190,7 +209,10 @@ GRAMMAR: Table = {
     ("series", "month"): "monthly|month by month|on a monthly basis",
     ("series", "quarter"): "quarterly|quarter by quarter|on a quarterly basis",
     ("series", "year"): "yearly|annual|annually|year by year|on a yearly basis",
-    ("again", "same"): "what about|how about|same|same for|same but|same thing|the same|but|then|those|them|it|these",
+    (
+        "again",
+        "same",
+    ): "what about|how about|same|same for|same but|same thing|the same|but|then|those|them|it|these|ones|now",
     ("again", "instead"): "instead",
     ("again", "also"): "also|too|as well|further|add|then also",
 }

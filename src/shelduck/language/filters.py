@@ -27,7 +27,7 @@ def _qualify(scope: Scope, items: list[Item]) -> list[Item] | None:
     """ "The east region", "business customers": the name beside a value says whose value it is."""
     value, name = pick(items, "value")[0], pick(items, "dim", "noun")[0]
     lattice = scope.lattice
-    if any(lattice.text.at(prep.start) != "of" for prep in pick(items, "prep")):
+    if any(lattice.text.at(prep.start) != "of" and lattice.text.at(prep.end) != "(" for prep in pick(items, "prep")):
         return None
     dimensions = lattice.vocabulary.model.dimensions
     if name.kind == "dim":
@@ -38,9 +38,9 @@ def _qualify(scope: Scope, items: list[Item]) -> list[Item] | None:
         return None
     if name.kind == "dim":
         lattice.named.add(value.start)
-    narrowed = value._replace(value=options)
+    narrowed = value.as_a("value", options)
     if negation := pick(items, "not"):  # the dimension may also be what is ranked: "top categories other than tools"
-        return [name._replace(kind="label"), *negation, narrowed]
+        return [name.as_a("label", name.value), *negation, narrowed]
     return [narrowed] if name.kind == "dim" else [narrowed if item is value else item for item in items]
 
 
@@ -119,7 +119,7 @@ def _fitting(scope: Scope, value: Item, prep: str | None) -> Options:
     vocabulary = scope.lattice.vocabulary
     options: Options = value.value
     if len(options) > 1:
-        usable = [vocabulary.model.dimensions_of(metric) for metric in scope.metrics]
+        usable = [vocabulary.dimensions_of(metric) for metric in scope.metrics]
         options = {name: found for name, found in options.items() if any(name in names for names in usable)}
     if prep in _AGAINST:
         return {name: found for name, found in options.items() if _AGAINST[prep].isdisjoint(words(name))}
@@ -131,7 +131,8 @@ def _may_meet(scope: Scope, one: Item, other: Item, between: set[str], negated: 
     if negated:
         return bool(between) and "versus" not in between
     both_named = {one.start, other.start} <= scope.lattice.named and "is" in scope.kinds
-    return between <= {"comma"} or (both_named and between <= {"and", "comma"})
+    predicate = scope.lattice.text.at(one.start - 1) in ("is", "are", "was", "were", "both")
+    return between <= {"comma"} or ((both_named or predicate) and between <= {"and", "comma"})
 
 
 def _negative_first(scope: Scope, items: list[Item]) -> list[Item] | None:
@@ -157,6 +158,6 @@ RULES = (
         f"prep? (not prep?)? value (({_LIST} prep?)? value)* (noun? outside | afterwards)?",
         _choose,
     ),
-    Rule("outside", "(?<= filter) other (dim|noun)?", keep()),
+    Rule("other", "(?<= filter) other (dim|noun)?", keep()),
     Rule("pause", "pause", keep()),
 )

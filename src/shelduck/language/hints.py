@@ -63,8 +63,8 @@ class Hints:
 
     @cached_property
     def _phrases(self) -> list[str]:
-        defined = chain(self.model.metrics.items(), self.model.dimensions.items())
-        own = [phrase for name, entry in defined for phrase in (spaced(name), *entry.synonyms)]
+        own = [phrase for name, metric in self.model.metrics.items() for phrase in (spaced(name), *metric.synonyms)]
+        own += [phrase for name, one in self.model.dimensions.items() for phrase in (spaced(name), *one.synonyms)]
         asked = [q for query in self.queries.values() for q in query.questions if not SLOT.search(q)]
         return list(dict.fromkeys([*own, *asked, *_COMMON]))
 

@@ -22,8 +22,6 @@ from shelduck.semantic.request import MetricRequest
 
 _TOKENS = 160
 _COVERS = 256
-_VAGUE = ("words", "metric", "subject")
-"""Reasons that say little, and so give way to another reading's."""
 
 
 class _NoValues:
@@ -65,8 +63,9 @@ class Interpreter:
         """The periods, numbers and dimension values of a question, in order."""
         text, pieces = self._spot(question, today, values)
         slots = []
-        for kind, value, first, last in pieces:
-            start, end = text.span(first, last)
+        for piece in pieces:
+            kind, value = piece.kind, piece.value
+            start, end = text.span(piece.start, piece.end)
             if kind == "period":
                 slots.append(Slot(start, end, "period", value.period))
             elif kind == "number":
@@ -88,7 +87,8 @@ class Interpreter:
         language = lattice.text.language
         matches = self._templates.match(lattice)
         if not matches and isinstance(last, VerifiedReading):
-            if slots := templates.refill(lattice, last.query, templates.slots_of(last.query, last.arguments)):
+            slots = templates.refill(lattice, last.query, templates.slots_of(last.query, last.arguments))
+            if slots:
                 wording = max(last.query.questions, key=lambda question: Text(question).language == language)
                 matches = [templates.Match(last.query, wording, slots)]
         said = [describe_question(match.question, match.slots, language) for match in matches]
@@ -101,14 +101,14 @@ class Interpreter:
 
     def _request(self, lattice: Lattice, last: MetricRequest | None) -> MetricRequest:
         """The data is read for its values only if the project's and the grammar's words do not suffice."""
-        if not lattice.searched and not any(lattice.doubtful(item) for edges in lattice.edges for item in edges):
+        if not (lattice.searched or lattice.in_doubt()):
             try:
                 return self._only_request(lattice, last)
             except Unclear as unclear:
                 if unclear.reason == "two":
                     raise
         metrics = [*dict.fromkeys(item.value.name for item in lattice.items("metric")), *(last.metrics if last else ())]
-        lattice.add_values(dict.fromkeys(name for metric in metrics for name in self._model.dimensions_of(metric)))
+        lattice.add_values(dict.fromkeys(name for metric in metrics for name in self._vocabulary.dimensions_of(metric)))
         lattice.add_verbs(metrics)
         return self._only_request(lattice, last)
 
@@ -116,30 +116,38 @@ class Interpreter:
         levels = lattice.covers()
         if sum(map(len, levels)) > _COVERS:
             raise Unclear("long")
-        failure = None
+        failures: list[Unclear] = []
         for base in (None, last) if last else (None,):
             for level in levels:
-                requests = []
+                requests = {}
                 for pieces in level:
                     try:
-                        requests.append(self._checked(build(lattice, pieces, base)))
+                        requests[self._checked(build(lattice, pieces, base))] = pieces
                     except Unclear as unclear:
-                        if not failure or (failure.reason in _VAGUE and unclear.reason not in ("words", "metric")):
-                            failure = unclear
-                        elif failure.reason == "metric":
-                            failure = unclear
-                if len(requests := list(dict.fromkeys(requests))) > 1:
+                        failures.append(unclear)
+                if len(requests) > 1:
                     language = lattice.text.language
                     raise _two([self._describe(request, language) for request in requests], language)
-                if requests:
+                for request, pieces in requests.items():
                     if last and not base:
-                        _afresh(pieces, requests[0], last)
-                    return requests[0]
-        raise failure or Unclear("unknown")
+                        _afresh(pieces, request, last)
+                    return request
+                if failures and (invalid := next((one for one in failures if one.reason == "invalid"), None)):
+                    raise invalid  # the plainest reading was understood, and no other may stand in for it
+        raise min(failures, key=_vagueness, default=Unclear("unknown"))
 
     def _checked(self, request: MetricRequest) -> MetricRequest:
+        """Compiling takes longer than reading, so it is spared for a request that cannot fail."""
+        model, [metric, *others] = self._model, request.metrics
+        table = model.metrics[metric].table
+        derived = request.share or request.share_of or request.running_total or request.compare
+        if table and not (others or derived) and (not (request.period or request.grain) or model.has_time(metric)):
+            usable, above = self._vocabulary.dimensions_of(metric), self._vocabulary.above(table)
+            used = (*request.by, *(one.dimension for one in request.filters))
+            if all(name in usable and model.dimensions[name].table in above for name in used):
+                return request
         try:
-            self._model.check(request)
+            model.check(request)
         except QueryError as error:
             raise Unclear("invalid", detail=str(error)) from None
         return request
@@ -187,6 +195,12 @@ class Interpreter:
 
 def _of(pieces: list[Item], kind: str) -> list[Any]:
     return [item.value for item in pieces if item.kind == kind]
+
+
+def _vagueness(failure: Unclear) -> int:
+    """Of the ways in which the readings of a question failed, the one that says most is told."""
+    misread = failure.reason == "aggregate" and failure.items[0].value in ("max", "min")
+    return 2 if misread else {"subject": 1, "words": 3, "metric": 4}.get(failure.reason, 0)
 
 
 def _two(readings: list[str], language: Language) -> Unclear:

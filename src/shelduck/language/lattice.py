@@ -8,11 +8,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from shelduck.language import numbers
-from shelduck.language.periods import Periods
+from shelduck.language.periods import Periods, find_periods
 from shelduck.language.phrases import Item, Unclear
 from shelduck.language.readings import Listing, Values
 from shelduck.language.text import Text, is_chinese, keys, singular, value_key, value_keys
-from shelduck.language.vocabulary import Vocabulary, grammar
+from shelduck.language.vocabulary import Vocabulary
 from shelduck.semantic.request import Scalar
 
 Options = dict[str, tuple[Scalar, ...]]
@@ -20,6 +20,8 @@ Options = dict[str, tuple[Scalar, ...]]
 _VALUE_TOKENS = 24
 _STEPS = 4_000
 _GLUE = frozenset(("filler", "article", "prep", "and", "or", "is", "have", "by", "as", "again", "counter", "comma"))
+_DEARER = frozenset(("value", "noun", "metric"))
+_DOUBTFUL = frozenset(("verb", "series", "now"))
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -32,7 +34,7 @@ class Lattice:
     def __init__(self, text: Text, today: dt.date, vocabulary: Vocabulary, values: Values) -> None:
         self.text = text
         self.vocabulary = vocabulary
-        self.periods = Periods(text, today, vocabulary.model.config.settings)
+        self._today = today
         self.unlisted: list[str] = []
         """The dimensions whose values could not be read."""
         self.declared: set[tuple[int, int]] = set()
@@ -43,16 +45,21 @@ class Lattice:
         self._listings: dict[str, Listing | None] = {}
         self.searched: set[str] = set()
         self._penalty: set[tuple[int, int]] = set()
-        tokens, common = text.tokens, grammar()
+        tokens = text.tokens
         self.edges: list[list[Item]] = []
         for at, token in enumerate(tokens):
-            own = vocabulary.at(tokens, at)
-            found = own + common.at(tokens, at) + self.periods.at(at)
+            found = vocabulary.at(tokens, at)
             if (token in numbers.STARTS or token[0].isdigit()) and (number := numbers.cardinal(text, at)):
                 found.append(Item("number", Amount(number[0]), at, number[1]))
             elif token == "-" and not text.joined(at) and (number := numbers.cardinal(text, at + 1)):
                 found += [Item("number", Amount(-number[0]), at, number[1])] * text.joined(at + 1)
             self.edges.append(found)
+        for item in find_periods(text, today, vocabulary.model.config.settings):
+            self.edges[item.start].append(item)
+
+    @cached_property
+    def periods(self) -> Periods:
+        return Periods(self.text, self._today, self.vocabulary.model.config.settings)
 
     def items(self, kind: str) -> list[Item]:
         return [item for edges in self.edges for item in edges if item.kind == kind]
@@ -83,17 +90,22 @@ class Lattice:
             if verbal and all(item.kind in ("metric", "noun") for item in self.edges[at]):
                 end = at + 1 + (self.text.at(at + 1) == "up")
                 verb = " ".join(self.text.tokens[at:end])
-                if any(self.vocabulary.has_verb(name, verb) for name in metrics):
+                if any(self.vocabulary.takes_verb(name, verb, dated=False) for name in metrics):
                     self.edges[at].append(Item("verb", verb, at, end))
 
     @cached_property
     def _stretches(self) -> list[tuple[str, int, int]]:
+        """Each run of tokens that could be a value, by its key."""
         tokens, found = self.text.tokens, []
-        for start, first in enumerate(tokens):
-            if first not in ",.'\"()":
-                for end in range(start + 1, min(start + _VALUE_TOKENS, len(tokens)) + 1):
-                    if tokens[end - 1] not in ",'\"(":
-                        found.append((value_key(" ".join(tokens[start:end])), start, end))
+        for start, key in enumerate(tokens):
+            if key in ",.'\"()":
+                continue
+            plain = key.isalnum()
+            found.append((key if plain else value_key(key), start, start + 1))
+            for end, token in enumerate(tokens[start + 1 : start + _VALUE_TOKENS], start + 2):
+                key, plain = f"{key} {token}", plain and token.isalnum()
+                if plain or token not in ",'\"(":
+                    found.append((key if plain else value_key(key), start, end))
         return found
 
     def _spellings(self, dimension: str) -> set[str]:
@@ -121,7 +133,9 @@ class Lattice:
             elif found := known.get(key):
                 if not key.replace(" ", "").isdecimal():  # a bare number is a value only beside its dimension's name
                     yield start, end, found, True
-            elif len(key) > 2 and (found := known.get(singular(key)) or known.get(key + "s")):
+            elif len(key) > 2 and (
+                found := (known.get(key[:-1]) or known.get(singular(key))) if key[-1] == "s" else known.get(key + "s")
+            ):
                 yield start, end, found, False
 
     def _add_value(self, name: str, start: int, end: int, found: tuple[Scalar, ...], exact: bool) -> None:
@@ -132,7 +146,7 @@ class Lattice:
             return
         if kinds & _GLUE and not shouted and not self._beside(name, start, end):
             return
-        if kinds and not (kinds & _GLUE and shouted) and not any(map(self.doubtful, rivals)):
+        if kinds and not (kinds & _GLUE and shouted) and not any(map(self._doubtful, rivals)):
             self._penalty.add((start, end))
         same = next((item for item in rivals if item.kind == "value"), None)
         if same:
@@ -143,7 +157,10 @@ class Lattice:
     def _beside(self, name: str, start: int, end: int) -> bool:
         return any(item.value == name and (item.end == start or item.start == end) for item in self.items("dim"))
 
-    def doubtful(self, item: Item) -> bool:
+    def in_doubt(self) -> bool:
+        return any(map(self._doubtful, [item for edges in self.edges for item in edges if item.kind in _DOUBTFUL]))
+
+    def _doubtful(self, item: Item) -> bool:
         """Whether a word of the grammar stands where a value could: "annual subscriptions", "orders received"."""
         if item.kind not in ("series", "now"):
             return item.kind == "verb"
@@ -155,28 +172,35 @@ class Lattice:
 
         Several pieces never stand where one phrase would, so "at least" is not "at" and "least".
         """
-        size, edges = len(self.edges), self.edges
-        alive = [False] * size + [True]
+        size = len(self.edges)
+        onward: list[list[Item]] = [[]] * size
+        whole: dict[int, list[int]] = {}
         for at in reversed(range(size)):
-            alive[at] = any(alive[item.end] for item in edges[at])
-        whole = {(item.start, item.end) for found in edges for item in found if self._indivisible(item)}
+            onward[at] = kept = []
+            for item in self.edges[at]:
+                if item.end == size or onward[item.end]:
+                    kept.append(item)
+                    if item.end > at + 1 and self._indivisible(item):
+                        whole.setdefault(item.end, []).append(at)
         levels: dict[int, list[list[Item]]] = {}
-        pending: list[tuple[int, int, list[Item]]] = [(0, 0, [])] if alive[0] else []
+        pending: list[tuple[int, int, int, list[Item]]] = [(0, 0, 0, [])] if size else []
         for _ in range(_STEPS):
             if not pending:
                 return [levels[cost] for cost in sorted(levels)]
-            at, cost, path = pending.pop()
+            at, cost, starts, path = pending.pop()  # `starts` has a bit for where each piece of `path` starts
             if at == size:
                 levels.setdefault(cost, []).append(path)
                 continue
-            for item in edges[at]:
-                if alive[item.end] and not (whole and any((before.start, item.end) in whole for before in path)):
-                    pending.append((item.end, cost + self._cost(item), [*path, item]))
+            for item in onward[at]:
+                for start in whole.get(item.end, ()):
+                    if starts >> start & 1:
+                        break
+                else:
+                    more = self._cost(item) if item.kind in _DEARER else 2
+                    pending.append((item.end, cost + more, starts | 1 << at, [*path, item]))
         raise Unclear("long")
 
     def _indivisible(self, item: Item) -> bool:
-        if item.end - item.start < 2:
-            return False
         if item.kind == "period":  # "between 2000 and 3000" may be amounts
             return item.end - item.start < 3 or not all(
                 token in ("between", "and", "from", "to", "到", "至", "之", "间")
@@ -199,7 +223,8 @@ class Lattice:
             for item in self.edges[at]:
                 if (cost := best[item.end][0] + self._cost(item)) < best[at][0]:
                     best[at] = cost, item
-        pieces, gaps, at = [], [], 0
+        gaps: list[list[int]] = []
+        pieces, at = [], 0
         while at < size:
             if piece := best[at][1]:
                 pieces.append(piece)

@@ -23,6 +23,7 @@ DIGITS = {char: n for n, char in enumerate("零一二三四五六七八九")} | 
 _POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 STARTS = frozenset((*_WORDS, *_NTH, *DIGITS, "十", "第", "a", "half"))
 """The tokens, other than digits, with which a number or an ordinal can begin."""
+TOKENS = frozenset((*STARTS, *_SCALES, *_SUFFIXES, *_POWERS, "st", "nd", "rd", "th", "and", "点"))
 
 
 def cardinal(text: Text, at: int) -> tuple[Number, int] | None:

@@ -3,19 +3,23 @@
 import datetime as dt
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from shelduck.config.settings import Settings
+from shelduck.config.settings import Settings, Weekday
 from shelduck.errors import QueryError
-from shelduck.language import chinese, english, numbers
-from shelduck.language.dates import DAY, Calendar, Days, Parts, add
-from shelduck.language.phrases import Item, Phrases
+from shelduck.language import numbers
+from shelduck.language.date_parts import PartReader, time_phrases
+from shelduck.language.dates import DAY, Calendar, Days, Parts, add, days
+from shelduck.language.phrases import Item, Unclear
 from shelduck.language.text import Text
 from shelduck.semantic.request import Period
 
 _NO_DATE = (ValueError, OverflowError)
-_YEARS = range(1900, 2101)
+_OPENERS = frozenset(
+    ["part", "shift", "basis", "unit", "edge", "recent", "to_date", "so_far", "open", "from", "between", "kind_of"]
+)
+_NEIGHBOURS = ("top", "bottom", "over", "on", "?", ".", "'", "\\", *"共家名位种款多几")
 
 
 class Named(NamedTuple):
@@ -26,35 +30,58 @@ class Named(NamedTuple):
 
 
 @cache
-def _phrases() -> Phrases:
-    return Phrases.of(english.TIME, chinese.TIME)
+def _tokens() -> tuple[frozenset[str], frozenset[str]]:
+    """Digits aside: the tokens with which a period can begin, and all that can have a bearing on one."""
+    meanings = time_phrases().meanings
+    starts = {key.partition(" ")[0] for key, found in meanings.items() if any(kind in _OPENERS for kind, _ in found)}
+    inner = {*" ".join(meanings).split(" "), *numbers.TOKENS, *_NEIGHBOURS}
+    return numbers.STARTS | starts | {"'"}, frozenset(inner)
 
 
-@cache
-def _starts() -> frozenset[str]:
-    return numbers.STARTS | {key.partition(" ")[0] for key in _phrases().meanings}
+def find_periods(text: Text, today: dt.date, settings: Settings) -> Iterator[Item]:
+    """Every period in a text, as items whose value is `Named`."""
+    starts, inner = _tokens()
+    first, begun = 0, False
+    for at, token in enumerate((*text.tokens, "")):
+        if token in starts or token[:1].isdigit():
+            begun = True
+        elif token not in inner:
+            if begun:
+                run = " ".join(text.tokens[first:at])
+                if "-" in text.raw:
+                    run = "".join(" -"[text.hyphened(n) and n > first] + text.tokens[n] for n in range(first, at))
+                ending = "" if at == len(text.tokens) else " x"
+                for item in _in_run(run + ending, today, settings.week_starts, settings.fiscal_year_starts):
+                    yield Item("period", item.value, first + item.start, first + item.end)
+            first, begun = at + 1, False
 
 
-class Periods:
+@lru_cache(maxsize=2048)
+def _in_run(run: str, today: dt.date, week_starts: Weekday, year_starts: str) -> list[Item]:
+    """Questions differ far more than their words for time do, so those are read once."""
+    text = Text(run)
+    periods = Periods(text, today, Settings(week_starts=week_starts, fiscal_year_starts=year_starts))
+    return [item for at in range(len(text.tokens)) for item in periods.at(at)]
+
+
+class Periods(PartReader):
     """Finds the periods in one text."""
 
     def __init__(self, text: Text, today: dt.date, settings: Settings) -> None:
-        self.text = text
-        self.calendar = Calendar(today, settings)
+        super().__init__(text, Calendar(today, settings))
         self.tomorrow = today + DAY
-        self._words: dict[int, dict[str, Item]] = {}
-        self._runs: dict[int, list[tuple[Parts, int]]] = {}
 
     def at(self, start: int) -> list[Item]:
         """Every period that starts at a token, as items whose value is `Named`."""
         token = self.text.tokens[start]
-        if token not in _starts() and not token[0].isdigit():
+        if token not in _tokens()[0] and not token[0].isdigit():
             return []
         found = []
         for rule in (self._dates, self._recent, self._introduced):
             with suppress(*_NO_DATE):
                 for period, parts, end in rule(start):
-                    found.append(Item("period", Named(period, parts), start, end))
+                    if self.text.tokens[end - 1 : end + 1] != ["一", "共"]:  # 上周一共 is "last week in all"
+                        found.append(Item("period", Named(period, parts), start, end))
         return found
 
     def pair(self, first: Parts, second: Parts, ordered: bool = True) -> tuple[Days, Days]:
@@ -69,17 +96,20 @@ class Periods:
                 two = resolve(lent | {"year": lent["year"] + 1})
         return one, two
 
-    def _word(self, at: int, kind: str) -> Item | None:
-        return self._words_at(at).get(kind)
-
-    def _words_at(self, at: int) -> dict[str, Item]:
-        if at not in self._words:
-            self._words[at] = {item.kind: item for item in _phrases().at(self.text.tokens, at)}
-        return self._words[at]
-
-    def _skip(self, at: int, kind: str) -> int:
-        word = self._word(at, kind)
-        return word.end if word else at
+    def following(self, named: Named, before: Period | None) -> Period:
+        """In a follow-up, a month or quarter with no year stays in the year that was being asked about."""
+        period, parts = named
+        if not (before and before.start and before.end and period.start and parts):
+            return period
+        if parts.keys() & {"year", "shift", "lean"} or before.start <= period.start < before.end:
+            return period
+        if parts.keys() & {"weekday", "weekend"}:
+            raise Unclear("follow_up")
+        fiscal = self.calendar.settings.first_month if "month" not in parts else 1
+        years = add(before.start, "month", 1 - fiscal).year - add(period.start, "month", 1 - fiscal).year
+        if years >= 0 or (before.unit != "year" and abs((period.start - before.start).days) < 184):
+            return period
+        return Period(*days(add(period.start, "year", years), period.unit or "half")) if "edge" not in parts else period
 
     def _resolved(self, start: int) -> Iterator[tuple[Days, Parts, int]]:
         for parts, end in self._run(start):
@@ -111,9 +141,15 @@ class Periods:
     def _range(self, start: int, joiner: str) -> Iterator[tuple[Period, Parts, int]]:
         for first, middle in self._run(start):
             closing = None if joiner == "and" else self._word(middle, "and")
-            if not (word := self._word(middle, joiner) or closing):
+            if first.keys() <= {"month", "weekday"} and joiner == "to" and self.text.hyphened(middle):
+                word: Item | None = Item("to", None, middle, middle)
+            else:
+                word = self._word(middle, joiner) or closing
+            if not word:
                 continue
             for second, end in self._run(self._skip(word.end, "the")):
+                if self.text.at(middle) == "-" and any(end == whole for _, _, whole in self._resolved(start)):
+                    continue  # "dec-2018" is one date
                 closed = self._skip(end, "range_end")
                 if word is closing and closed == end:
                     continue
@@ -159,6 +195,7 @@ class Periods:
         at = self._skip(at, "counter")
         full = self._word(at, "full")
         unit = self._word(full.end if full else at, "unit")
+        count = count or int(self.text.at(at) == "半")
         if not unit or not (count or full):
             return
         if full:
@@ -168,133 +205,18 @@ class Periods:
             first = add(self.calendar.today, unit.value, -count) + DAY
             yield Period(first, self.tomorrow), {}, self._skip(unit.end, "within")
 
-    def _run(self, start: int) -> list[tuple[Parts, int]]:
-        """Each run of parts that starts at a token and names nothing twice."""
-        if start not in self._runs:
-            found: list[tuple[Parts, int]] = []
-            pending: list[tuple[Parts, int]] = [({}, start)]
-            while pending:
-                parts, at = pending.pop()
-                for more, end in self._parts(at):
-                    if parts.keys().isdisjoint(more):
-                        found.append((parts | more, end))
-                        pending.append((parts | more, self._skip(self._skip(end, "of"), "the")))
-            self._runs[start] = found
-        return self._runs[start]
-
-    def _parts(self, at: int) -> Iterator[tuple[Parts, int]]:
-        words = self._words_at(at)
-        if word := words.get("part"):
-            yield dict([word.value]), word.end
-        if word := words.get("shift"):
-            yield from self._shifted(word)
-        if word := words.get("basis"):
-            yield from self._year_of(word)
-        if (word := words.get("unit")) and (number := numbers.whole(self.text, word.end)):
-            if word.value in ("quarter", "month") or (word.value == "year" and number[0] in _YEARS):
-                yield {word.value: number[0]}, number[1]
-        if word := words.get("edge"):
-            count, end = numbers.whole(self.text, word.end) or (1, word.end)
-            unit = self._word(self._skip(end, "counter"), "unit")
-            if unit and count and (count > 1 or word.value < 0 or unit.value == "day"):
-                yield {"edge": (unit.value, count * word.value)}, unit.end
-        if self.text.at(at) == "'" and len(digits := self.text.at(at + 1)) == 2 and digits.isdecimal():
-            yield {"year": self._century(int(digits))}, at + 2
-        token = self.text.at(at)
-        if token in numbers.STARTS or token[:1].isdigit():
-            yield from self._numbered(at)
-            yield from self._in_digits(at)
-
-    def _shifted(self, word: Item) -> Iterator[tuple[Parts, int]]:
-        at = self._skip(word.end, "counter")
-        basis = self._word(at, "basis")
-        if unit := self._word(basis.end if basis else at, "unit"):
-            yield {"shift": (unit.value, word.value)} | ({"basis": basis.value} if basis else {}), unit.end
-        elif basis and self.text.at(basis.end - 1) in ("fy", "年"):
-            yield {"shift": ("year", word.value), "basis": basis.value}, basis.end
-        if (part := self._word(at, "part")) and part.value[0] in ("month", "quarter", "weekday", "weekend"):
-            if self.text.at(at).isascii():
-                yield dict([part.value], lean=word.value), part.end
-            elif part.value[0].startswith("week"):  # 上周三 is the Wednesday of last week
-                yield dict([part.value], shift=("week", word.value)), part.end
-
-    def _year_of(self, basis: Item) -> Iterator[tuple[Parts, int]]:
-        """ "Fiscal year 2026", "FY26", "FY2025/26", or "fiscal" before a quarter."""
-        yield {"basis": basis.value}, basis.end
-        unit = self._word(basis.end, "unit")
-        at = unit.end if unit and unit.value == "year" else basis.end
-        if len(digits := self.text.at(at)) in (2, 4) and digits.isdecimal():
-            year, second = self._century(int(digits)), self.text.at(at + 2)
-            if self.text.at(at + 1) in ("/", "-") and second in (str(year + 1), str(year + 1)[2:]):
-                if basis.value == "fiscal" and self.calendar.settings.first_month > 1:
-                    yield {"year": year + 1, "basis": "fiscal"}, at + 3
-            elif len(digits) == 2 or at > basis.end:
-                yield {"year": year, "basis": basis.value}, at + 1
-
-    def _numbered(self, at: int) -> Iterator[tuple[Parts, int]]:
-        """A number or an ordinal, with the unit that it counts if one follows."""
-        text = self.text
-        spelled = [numbers.DIGITS.get(token) for token in text.tokens[at : at + 4]]
-        nth = numbers.ordinal(text, at)
-        if len(spelled) == 4 and None not in spelled:
-            found: tuple[int, int] | None = int("".join(map(str, spelled))), at + 4
-        else:
-            found = nth or numbers.whole(text, at)
-        if not found or "," in text.at(at) or "." in text.at(at):
-            return
-        number, end = found
-        if nth and (unit := self._word(self._skip(end, "counter"), "unit")):
-            if unit.value in ("half", "quarter") or (unit.value == "month" and self._word(unit.end, "of")):
-                yield {unit.value: number}, unit.end
-            elif unit.value == "day" or (unit.value == "month" and self._word(at - 1, "of")) or text.at(at - 1) == "年":
-                yield {unit.value: number}, unit.end
-        elif mark := self._word(end, "mark"):
-            if mark.value != "year" or number in _YEARS:
-                yield {mark.value: number}, mark.end
-            elif len(text.at(at)) == 2 and number > 15:
-                yield {"year": self._century(number)}, mark.end
-        elif ago := self._word(end, "days_away"):
-            yield {"shift": ("day", number * ago.value)}, ago.end
-        elif number in _YEARS and not nth and not text.at(end - 1).endswith(("k", "千")):
-            yield {"year": number}, end
-        elif 1 <= number <= 31 and (text.at(at).isascii() or text.at(at - 1) == "月" or self._word(end, "to")):
-            yield {"day": number}, end
-        if not nth and (word := self._word(end, "to")) and (last := numbers.whole(text, word.end)):
-            if (mark := self._word(last[1], "mark")) and mark.value in ("month", "quarter"):  # the 1 of 1到3月
-                yield {mark.value: number}, end
-
-    def _in_digits(self, at: int) -> Iterator[tuple[Parts, int]]:
-        """2026-03-01, 20260301, 31/3/2026, 3/2026. Day and month are never guessed."""
-        text, end = self.text, at + 1
-        fields = text.at(at).split(".")
-        if len(fields) == 1 and (sign := text.at(end)) in ("-", "/", "\\"):
-            while len(fields) < 3 and text.at(end) == sign and text.at(end + 1).isdecimal():
-                fields, end = [*fields, text.at(end + 1)], end + 2
-        elif len(fields[0]) == 8 and len(fields) == 1:
-            fields = [fields[0][:4], fields[0][4:6], fields[0][6:]]
-        if not 1 < len(fields) < 4 or not all(field.isdecimal() and len(field) < 5 for field in fields):
-            return
-        values = list(map(int, fields))
-        if values[0] in _YEARS:
-            yield dict(zip(("year", "month", "day"), values, strict=False)), end
-        elif values[-1] in _YEARS and len(values) == 2:
-            yield {"month": values[0], "year": values[1]}, end
-        elif values[-1] in _YEARS and (max(values[:2]) > 12 or values[0] == values[1]):
-            yield {"month": min(values[:2]), "day": max(values[:2]), "year": values[2]}, end
-
-    def _century(self, year: int) -> int:
-        return year if year > 99 else year + (2000 if 2000 + year <= self.calendar.today.year + 10 else 1900)
-
 
 def _anchored(first: Parts, second: Parts) -> bool:
     return bool((first.keys() | second.keys()) & {"year", "shift"})
 
 
 def _borrow(parts: Parts, other: Parts) -> Parts:
+    if parts.keys() - {"year"} == {"day"} and {"month", "day"} <= other.keys():
+        parts = {"month": other["month"]} | parts
     if parts.keys() & {"year", "shift", "lean"}:
         return parts
     unit = other.get("shift", ("",))[0]
-    lent = ["year", "basis", *(["month"] if parts.keys() == {"day"} else [])]
+    lent = ["year", "basis"]
     if unit == "year" or (unit, *parts) in (("month", "day"), ("week", "weekday")):
         lent.append("shift")
     return {name: other[name] for name in lent if name in other} | parts
@@ -310,7 +232,7 @@ def parse_period(text: str, today: dt.date, settings: Settings) -> Period:
     read = Text(text[:200])
     periods = Periods(read, today, settings)
     start = 0
-    while read.at(start) in ("in", "on", "for", "during", "over", "the", "在"):
+    while read.at(start) in ("in", "on", "for", "during", "over", "the", "在") and read.at(start + 1) != "or":
         start += 1
     items = periods.at(start) if start < len(read.tokens) and len(text) <= 200 else []
     found = {item.value.period for item in items if item.end == len(read.tokens)}

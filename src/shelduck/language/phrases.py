@@ -1,7 +1,9 @@
 """Tables of phrases, looked up by token."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from shelduck.language.text import keys
 
@@ -11,13 +13,16 @@ Table = Mapping[Meaning, str]
 """Each meaning's phrases, with `|` between."""
 
 
-class Item(NamedTuple):
+class Item(msgspec.Struct, frozen=True):
     """One meaning of the tokens from `start` up to `end`."""
 
     kind: str
     value: Any
     start: int
     end: int
+
+    def as_a(self, kind: str, value: object) -> "Item":
+        return Item(kind, value, self.start, self.end)
 
 
 class Unclear(Exception):

@@ -39,6 +39,8 @@ def rank(lattice: Lattice, found: Found, shown: list[str], subject: Item | None,
     if subject:
         if len(groups) > 0 and any(group.word in ("series", "across") for group in groups):
             raise Unclear("ranking", *said)
+        if groups and not _ranks_within(lattice, found, subject):
+            raise Unclear("ranking", *said)
         per = tuple(group.name for group in groups)
     else:
         leading = mention is not None and mention.kind == "metric" and said[0].start < mention.start
@@ -53,6 +55,14 @@ def rank(lattice: Lattice, found: Found, shown: list[str], subject: Item | None,
     if several or (not mosts and text.at(tops[0].start) not in ("top", "bottom")):
         raise Unclear("how_many", *said)
     return Ranking((Order(metric, descending),), 1, per)
+
+
+def _ranks_within(lattice: Lattice, found: Found, subject: Item) -> bool:
+    """ "Top 3 products in each region" ranks within groups; "sales by region of the top 3 products" does not."""
+    if lattice.text.language == "zh":
+        return all(item.start < subject.start for item in found.get("group", ()))
+    ends = [item.end for item in found.get("most", ())]
+    return all(any(0 <= item.start - end <= 3 for end in ends) for item in found.get("metric", ()))
 
 
 def sort(found: Found, shown: list[str], groups: list[Group]) -> Ranking:

@@ -96,7 +96,8 @@ class _Builder:
             raise Unclear("subject", subjects[-1])
         first = next(iter(found.get("metric", ())), None)
         if first and first.start < subject.start and self.lattice.text.language == "en":
-            if "threshold" in found or "sum" in first.value.said or (self.ranked and len(self.metrics) > 1):
+            totalled = "threshold" in found or "sum" in first.value.said
+            if totalled or (self.ranked and len(self.metrics) > 1):
                 raise Unclear("subject", subject)  # "revenue of products over ..." may be one total
         return subject
 
@@ -187,7 +188,9 @@ class _Builder:
             return True
         if self.lattice.text.language == "zh":
             return not named or item.start > named[0].start
-        return item.start < metric.start and not item.value.prep
+        return (item.end <= metric.start and item.start > self.found["share"][0].start) or (
+            item.start < metric.start and not item.value.prep
+        )
 
     def _ranking(self, subject: Item | None, groups: list[Group]) -> Ranking:
         found, base = self.found, self.base
@@ -217,8 +220,8 @@ class _Builder:
                 raise Unclear("words", test)
             if not self.following and self.lattice.vocabulary.is_count(self.metrics[0]):
                 raise Unclear("rows", test)
-            mention = test._replace(value=Mention(self.metrics[0], said=frozenset(["whole"])))
-            found["threshold"] = [test._replace(value=(mention, test.value, True))]
+            mention = test.as_a("metric", Mention(self.metrics[0], said=frozenset(["whole"])))
+            found["threshold"] = [test.as_a("threshold", (mention, test.value, True))]
         if "threshold" not in found:
             if base.having and {group.name for group in groups} != {*base.by, base.grain} - {None}:
                 raise Unclear("follow_up", *self.items)
@@ -248,6 +251,6 @@ class _Builder:
         balance = all(map(self.lattice.vocabulary.is_balance, self.metrics))
         if word.value == "end" and balance:
             return period
-        if word.value == "end" or not period or not period.end or len(self.found["period"]) > 1:
+        if word.value == "end" or not period or not period.end or len(self.found.get("period", ())) != 1:
             raise Unclear("words", word)
         return Period(None, period.end)

@@ -46,13 +46,15 @@ def _limit(scope: Scope, items: list[Item]) -> list[Item] | None:
     if amount.value.unit or not isinstance(amount.value.value, int) or not 0 < amount.value.value < 10**9:
         return None
     text, grain = scope.lattice.text, pick(items, "grain")
+    if text.at(amount.end) in ("%", "percent"):
+        return None
     if grain and text.at(items[0].end - 1) in "前后" and text.at(grain[0].start - 1) != "的":
         return None  # 前三个月 is the first three months
-    return [item._replace(kind="limit", value=amount.value.value) if item is amount else item for item in items]
+    return [item.as_a("limit", amount.value.value) if item is amount else item for item in items]
 
 
 def _first(_: Scope, items: list[Item]) -> list[Item]:
-    return [items[0]._replace(kind="top"), items[0]._replace(kind="limit", value=1)]
+    return [items[0].as_a("top", items[0].value), items[0].as_a("limit", 1)]
 
 
 def _owned(scope: Scope, items: list[Item]) -> list[Item] | None:
@@ -60,6 +62,19 @@ def _owned(scope: Scope, items: list[Item]) -> list[Item] | None:
     dimension = scope.lattice.vocabulary.model.dimensions[items[1].value]
     apart = scope.lattice.text.at(items[0].end - 1).endswith("s") and items[0].end == items[1].start
     return one("dim", items[1].value, items) if dimension.table == items[0].value and not apart else None
+
+
+def _repeated(_: Scope, items: list[Item]) -> list[Item] | None:
+    """A metric said on both sides: "web orders vs store orders"."""
+    if items[0].value.name != items[-1].value.name:
+        return None
+    return (
+        items[1:] if items[1].kind != "prep" else [item for item in items[:-1] if item.kind not in ("aggregate", "all")]
+    )
+
+
+def _closing(_: Scope, items: list[Item]) -> list[Item]:
+    return [*one("as_of", "end", items), *one("group", Group(items[-1].value, True, "series"), items)]
 
 
 def _aggregated(scope: Scope, items: list[Item]) -> list[Item]:
@@ -71,7 +86,7 @@ def _aggregated(scope: Scope, items: list[Item]) -> list[Item]:
             raise Unclear("aggregate", word, detail=metric.value.name.replace("_", " "))
     if items[0].kind == "aggregate" and items[1].kind == "prep":
         items = items[2:]
-    joined = metric._replace(value=metric.value._replace(said=said))
+    joined = metric.as_a("metric", metric.value._replace(said=said))
     return [joined if item is metric else item for item in items if item.kind != "aggregate"]
 
 
@@ -84,6 +99,8 @@ def _agrees(vocabulary: Vocabulary, mention: Mention, word: str, said: frozenset
         return vocabulary.is_count(name) or (aggregate is None and mention.needs in (None, "sum"))
     if word == "count":
         return vocabulary.countable(name) or ("avg" in said and mention.needs == "avg" and aggregate == "avg")
+    if word == "volume":
+        return vocabulary.is_count(name)
     if word == "distinct":
         return aggregate == "count distinct" or (mention.needs == "count" and vocabulary.counts_rows(name))
     return aggregate is None and word == "avg" and not vocabulary.terms(name).isdisjoint(("average", "avg", "平均"))
@@ -92,14 +109,15 @@ def _agrees(vocabulary: Vocabulary, mention: Mention, word: str, said: frozenset
 def _afterwards(scope: Scope, items: list[Item]) -> list[Item] | None:
     """An aggregate word after its metric: "order count", "revenue in total", 订单有多少个."""
     text, word = scope.lattice.text, items[-1]
-    if len(items) > 2 and word.value not in ("sum", "whole", "many") and text.at(word.start) not in "多几":
+    counts = text.at(word.start) in "多几" and not pick(items, "noun")
+    if len(items) > 2 and word.value not in ("sum", "whole", "many") and text.at(word.start) != "on" and not counts:
         return None
     return _aggregated(scope, items)
 
 
 def _basis(_: Scope, items: list[Item]) -> list[Item]:
     """What a ranking or a sort goes by."""
-    return [item._replace(kind="basis") if item.kind == "metric" else item for item in items[1:]]
+    return [item.as_a("basis", item.value) if item.kind == "metric" else item for item in items[1:]]
 
 
 def _sort_key(_: Scope, items: list[Item]) -> list[Item]:
@@ -113,7 +131,7 @@ def _groups(_: Scope, items: list[Item]) -> list[Item]:
         if item.kind in ("by", "each", "across"):
             word = item.kind
         elif item.kind in ("dim", "grain"):
-            made.append(item._replace(kind="group", value=Group(item.value, item.kind == "grain", word)))
+            made.append(item.as_a("group", Group(item.value, item.kind == "grain", word)))
         elif item.kind == "value":
             made.append(item)
     return made
@@ -128,6 +146,11 @@ def _threshold(_: Scope, items: list[Item]) -> list[Item]:
     tests = pick(items, "test")
     made = tests[0].value if tests else (("=", pick(items, "number")[0].value),)
     return [*pick(items, "period", "filter"), *one("threshold", (metric, made, items[0].kind == "test"), items)]
+
+
+def _earlier(_: Scope, items: list[Item]) -> list[Item]:
+    """ "The previous 7 days", as something to compare with."""
+    return one("baseline", ("previous", (items[1].value.value, items[2].value)), items)
 
 
 def _baseline(_: Scope, items: list[Item]) -> list[Item] | None:
@@ -157,6 +180,10 @@ def _every(_: Scope, items: list[Item]) -> list[Item]:
     return one("every", items[1].value, items)
 
 
+def _but(scope: Scope, items: list[Item]) -> list[Item] | None:
+    return one("not", "wide", items) if scope.lattice.text.at(items[0].start) == "but" else None
+
+
 def _means(_: Scope, items: list[Item]) -> list[Item]:
     """ "Orders by phone": before a value, "by" is only a preposition."""
     return one("prep", "with", items)
@@ -167,8 +194,11 @@ _MODIFIER = "(value|period|series|not|only|all|now|running)"
 RULES = (
     Rule("name", "(?<= dim) name | name prep (?= top|number|dim|all|each)", keep()),
     Rule("noun", "noun dim", _owned),
+    Rule("versus", "metric (prep? (value|period))? versus aggregate* (value|period)? metric", _repeated),
+    Rule("part_of", "metric part_of (aggregate|all|value|period|dim)* metric", _repeated),
+    Rule("share", "metric (prep? value)? as share prep? (aggregate|all)* metric", _repeated),
     Rule("currency", "currency number | number currency", _unit),
-    Rule("percent", "number percent", _unit),
+    Rule("percent", "number percent | percent number", _unit),
     Rule("counter", "(?<= number|which|first) counter", keep()),
     Rule(
         "number",
@@ -180,11 +210,17 @@ RULES = (
     Rule("test", "test (and|again|comma)? test", _both),
     Rule("first", "first", _first),
     Rule("top", "top number grain? | number top", _limit),
-    Rule("most", f"(most|which) number | number (?= most | value* {_KEY} .* most)", _limit),
-    Rule("aggregate", f"aggregate+ prep? ({_MODIFIER} | aggregate | (?<= value) (and|or|comma))* metric", _aggregated),
+    Rule("most", f"(most|which) number | number (?= metric? most | value* {_KEY} .* most)", _limit),
     Rule(
         "aggregate",
-        "metric (prep|period|value|dim(?= have|is|aggregate)|is|have|verb|apart|comma)* aggregate+",
+        f"aggregate+ prep? ({_MODIFIER} | aggregate | (?<= aggregate) have | "
+        "(?<= value) (and|or|comma|versus|dim))* metric",
+        _aggregated,
+    ),
+    Rule(
+        "aggregate",
+        "metric (prep|period|value|is|have|verb|apart|comma|noun | dim (?= have|is|aggregate) | and (?! aggregate))* "
+        "aggregate+",
         _afterwards,
     ),
     Rule("sort_by", "sort_by", lambda _, items: [*one("sort", None, items), *one("by", None, items)]),
@@ -203,14 +239,17 @@ RULES = (
     Rule("wise", f"{_KEY} wise", _groups),
     Rule("grouped", f"{_KEY} grouped", _groups),
     Rule("series", "by? series", _series),
+    Rule("closing", "by? closing", _closing),
     Rule("all", "all dim", _every),
     Rule("by", "by (?= value)", _means),
+    Rule("every", "(?<= every) again (?= value)", _but),
     Rule("each", "each (?= value (and|comma) value)", become("apart", "each")),
     *filters.RULES,
     Rule("period", "prep period", _when),
     Rule("test", "(metric|basis) (period|filter)* (is|have|prep|between)* test | test prep? metric", _threshold),
     Rule("number", "metric is number", _threshold),
-    Rule("baseline", "(versus|prep|and) baseline compared?", _baseline),
+    Rule("earlier", "earlier number grain", _earlier),
+    Rule("baseline", "(versus|prep) baseline compared? | and baseline compared", _baseline),
     Rule("versus", "versus period", _baseline),
     Rule("compared", "and period compared", _baseline),
     Rule("as_of", "prep? as_of (period|group)", _as_of),

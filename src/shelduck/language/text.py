@@ -9,7 +9,7 @@ from typing import Literal
 Language = Literal["en", "zh"]
 
 _LETTER = r"[a-z\xdf-\xf6\xf8-\u052f]"
-_TOKEN = rf"{_LETTER}+(?:'(?:t|re|ve|d|m|ll)\b)?|(?<=\w)'s\b|[0-9]+(?:,[0-9]{{3}})*(?![0-9])(?:\.[0-9]+)*|[<>!]=|[\S\n]"
+_TOKEN = rf"{_LETTER}+(?:'(?:t|re|ve|d|m|ll)\b)?|'s\b(?!')|[0-9]+(?:,[0-9]{{3}})*(?![0-9])(?:\.[0-9]+)*|[<>!]=|[\S\n]"
 _JOINER = rf"_|(?<={_LETTER})-(?={_LETTER})"
 _SIGNS = '‘\'’\'`\'“"”"「"」"『"』"《"》"、,。.–-—-−-〜~\n \u200b \ufeff '
 _TRADITIONAL = (
@@ -25,6 +25,11 @@ _TRADITIONAL = (
 )
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman", "salespeople": "salesperson"}
 _ENGLISH = frozenset(("the", "in", "by", "for", "of", "what", "which", "how", "show", "per"))
+
+
+@cache
+def _token() -> re.Pattern[str]:
+    return re.compile(_TOKEN)
 
 
 @cache
@@ -48,7 +53,7 @@ class Text:
 
     def __init__(self, raw: str) -> None:
         self.raw = raw
-        self.tokens: list[str] = re.findall(_TOKEN, _fold(raw))
+        self.tokens: list[str] = _token().findall(_fold(raw))
         self._spans: list[tuple[int, int]] = []
 
     def at(self, index: int) -> str:
@@ -62,7 +67,7 @@ class Text:
             if len(origin) != len(folded):  # an accent was typed apart from its letter
                 origin = [at for at in origin if not unicodedata.combining(self.raw[at])] or [0]
             last = len(origin) - 1
-            found = re.finditer(_TOKEN, folded)
+            found = _token().finditer(folded)
             self._spans = [(origin[min(m.start(), last)], origin[min(m.end() - 1, last)] + 1) for m in found]
         return self._spans[start][0], self._spans[end - 1][1]
 
@@ -73,6 +78,11 @@ class Text:
     def joined(self, index: int) -> bool:
         """Whether no space parts this token from the one before."""
         return 0 < index < len(self.tokens) and self.span(index - 1, index)[1] >= self.span(index, index + 1)[0]
+
+    def hyphened(self, index: int) -> bool:
+        """Whether a hyphen, which is no token between letters, parts this token from the one before."""
+        inside = 0 < index < len(self.tokens) and not self.joined(index)
+        return inside and self.raw[self.span(index, index + 1)[0] - 1] in "-–"
 
     @property
     def language(self) -> Language:
@@ -87,7 +97,7 @@ def is_chinese(text: str) -> bool:
 def keys(phrases: Iterable[str]) -> list[str]:
     """Each phrase as its tokens with a space between. One pass over all of them, since there may be thousands."""
     listed = [phrase.replace("\0", " ") for phrase in phrases]
-    joined = " ".join(re.findall(_TOKEN, _fold("\0".join(listed)).replace("\0", "\n")))
+    joined = " ".join(_token().findall(_fold("\0".join(listed)).replace("\0", "\n")))
     return [key.strip(" ") for key in joined.split("\n")] if listed else []
 
 

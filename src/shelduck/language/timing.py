@@ -22,12 +22,14 @@ def timing(lattice: Lattice, found: dict[str, list[Item]], known: Timing) -> Tim
     period, grain, compare = known
     if len(periods) == 2 and not against and ("contrast" in found or "compared" in found):
         periods, against = periods[:1], periods[1:]
-    if len(against) > 1 or len(periods) > 2:
+    if len(against) > 1 or len(found.get("baseline", ())) > (not periods) or len(periods) > 2:
         raise Unclear("periods", *periods, *against)
     if len(periods) == 2:
         period, grain = _joined(lattice, periods, grain, "apart" in found)
     elif periods:
-        period = periods[0].value.period
+        period = lattice.periods.following(periods[0].value, period) if period else periods[0].value.period
+    elif "baseline" in found:
+        period = _earlier(period, found["baseline"][0])
     elif "ever" in found:
         period = None
     if "ever" in found and periods:
@@ -37,16 +39,36 @@ def timing(lattice: Lattice, found: dict[str, list[Item]], known: Timing) -> Tim
 
     wanted = {item.value for item in found.get("change", ())}
     if against and against[0].kind == "baseline":
-        wanted.add(against[0].value)
+        wanted.add(_baseline(against[0], period, grain))
     elif against:
         other = against[0].value.period
-        if periods:
+        if periods and not known.period:
             period, other = _pair(lattice, periods[0], against[0])
         period, how = _relation(period, other, grain, against[0])
         wanted.add((how, None))
     if not wanted:
         return Timing(period, grain, compare)
     return _compared(period, grain, wanted, [*found.get("change", ()), *against], bool(against))
+
+
+def _baseline(said: Item, period: Period | None, grain: Grain | None) -> tuple[Compare, Grain | None]:
+    how, unit = said.value
+    if not isinstance(unit, tuple):
+        return how, unit
+    count, unit = unit  # "the previous 7 days" must be as long as the period
+    days = period and period.start and period.end and not period.unit and (period.end - period.start).days
+    if grain or unit not in ("day", "week") or days != count * (7 if unit == "week" else 1):
+        raise Unclear("compare", said)
+    return how, None
+
+
+def _earlier(period: Period | None, said: Item) -> Period:
+    """A follow-up's "and the week before?"."""
+    how, unit = said.value
+    unit = "year" if how == "year" else unit or (period and period.unit)
+    if not (period and period.start and period.end and unit) or (how != "year" and unit != period.unit):
+        raise Unclear("words", said)
+    return Period(add(period.start, unit, -1), add(period.end, unit, -1), period.unit)
 
 
 def _pair(lattice: Lattice, first: Item, second: Item) -> tuple[Period, Period]:
@@ -82,9 +104,9 @@ def _relation(period: Period | None, other: Period, grain: Grain | None, said: I
             whole = late.unit and late.unit == early.unit and add(late.start, late.unit, 1) == late.end
             if whole and early.end == late.start and grain is None:
                 return late, "previous"
-        if said.value.parts.get("shift") == ("year", -1) and other.unit == "year":
-            if other.end <= period.start and period.end <= add(other.end, "year", 1):
-                return period, "year"
+        last_year = said.value.parts.get("shift") == ("year", -1) and other.unit == "year"
+        if last_year and other.end <= period.start and period.end <= add(other.end, "year", 1):
+            return period, "year"
     raise Unclear("compare", said)
 
 

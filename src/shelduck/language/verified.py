@@ -17,9 +17,27 @@ from shelduck.language.vocabulary import Vocabulary, grammar
 from shelduck.semantic.request import Period
 
 _SILENT = frozenset(("filler", "article", "list", "comma", "counter"))
-_SILENT_WORDS = frozenset("have has had do does did that who which what 有 哪 呢".split())
+_SILENT_WORDS = frozenset(["have", "has", "had", "do", "does", "did", "that", "who", "which", "what", "有", "哪", "呢"])
 _MERGED = frozenset(
-    "is not and or by each top most compare bound aggregate share grain series dim metric number".split()
+    [
+        "is",
+        "not",
+        "and",
+        "or",
+        "by",
+        "each",
+        "top",
+        "most",
+        "compare",
+        "bound",
+        "aggregate",
+        "share",
+        "grain",
+        "series",
+        "dim",
+        "metric",
+        "number",
+    ]
 )
 _IN = ("prep", "in")
 _EACH = ("each", None)
@@ -65,6 +83,8 @@ class Templates:
 
     def match(self, lattice: Lattice) -> list[Match]:
         """The queries that the question fits with the fewest slots; more than one is an ambiguity."""
+        if not self.queries:
+            return []
         anchors = [word for word in {"", *map(singular, lattice.text.tokens)} if word in self._filed]
         if not anchors:
             return []
@@ -94,7 +114,7 @@ class Templates:
         symbols: list[Hashable] = []
         at = 0
         while at < len(text.tokens):
-            items = self.vocabulary.at(text.tokens, at) + grammar().at(text.tokens, at)
+            items = self.vocabulary.at(text.tokens, at)
             if number := numbers.cardinal(text, at):
                 items.append(Item("number", (number[0], None), at, number[1]))
             symbol, at = max(_readings(text, items, at), key=lambda reading: reading[1])
@@ -108,14 +128,13 @@ class Templates:
 def _readings(text: Text, items: list[Item], at: int) -> Iterator[tuple[Hashable, int]]:
     """What may be read at a token, the preferred first: a symbol (None for nothing), and the token after it."""
     token = text.tokens[at]
+    grade = token == "a" and text.at(at + 1) in ("", "?", ".", "and", "or")
     for item in items:
         kind, value = item.kind, item.value
         if kind == "metric":
             if not (value.needs or value.inflected):
                 yield (kind, value.name), item.end
-        elif kind in _SILENT and not (token == "a" and text.at(at + 1) in ("", "?", ".", "and", "or")):
-            yield None, item.end
-        elif kind == "which" and value == "many":
+        elif (kind in _SILENT and not grade) or (kind, value) == ("which", "many"):
             yield None, item.end
         elif kind in ("by", "each"):
             yield _EACH, item.end
@@ -136,7 +155,7 @@ class _Walk:
 
     def matches(self, root: _Node) -> Iterator[Match]:
         pending: list[tuple[_Node, int, tuple[object, ...]]] = [(root, 0, ())]
-        seen = set()
+        seen: set[object] = set()
         while pending and len(seen) < 5_000:
             state = node, at, values = pending.pop()
             if state in seen:
@@ -194,13 +213,15 @@ def _dimension_values(lattice: Lattice, name: str, at: int) -> Iterator[tuple[ob
     lattice.add_values([name])
     listing = lattice.listing(name)
     for item in list(lattice.edges[at]):
-        found = item.value.get(name, ()) if item.kind == "value" else ()
+        found: tuple[object, ...] = item.value.get(name, ()) if item.kind == "value" else ()
         if item.kind == "number" and listing:
             key = " ".join(lattice.text.tokens[at : item.end])
             found = (item.value.value,) if listing.kind == "number" else listing.values.get(key, ())
         if len(found) == 1:
             yield found[0], item.end
-            yield from ((found[0], dim.end) for dim in lattice.items("dim") if dim[1:3] == (name, item.end))
+            yield from (
+                (found[0], dim.end) for dim in lattice.items("dim") if (dim.value, dim.start) == (name, item.end)
+            )
 
 
 def _strings(lattice: Lattice, at: int) -> Iterator[tuple[object, int]]:
@@ -253,8 +274,13 @@ def refill(lattice: Lattice, query: VerifiedQuery, slots: dict[str, object]) -> 
                 found |= {item.end for item in lattice.edges[at] if item.kind in asides and item.value != "also"}
         return found
 
+    def settled(name: str, value: object, start: int) -> object:
+        before = slots[name]
+        named = [item.value for item in lattice.edges[start] if item.kind == "period" and item.value.period == value]
+        return lattice.periods.following(named[0], before) if named and isinstance(before, Period) else value
+
     changes = {
-        (name, value)
+        (name, settled(name, value, start))
         for name, kind in query.parameters.items()
         for start in reach(0) - {size}
         for value, end in fillings(lattice, kind, start)

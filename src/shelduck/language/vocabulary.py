@@ -1,7 +1,7 @@
 """The project's own words, as one role knows them, and what they imply about a metric."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -17,12 +17,16 @@ _TAILS = {"count": "count", "total": "sum", "数 量": "count", "总 数": "coun
 _HEAD_WORDS = tuple(f"{head} " for head in _HEADS)
 _TAIL_WORDS = tuple(f" {tail}" for tail in _TAILS)
 
+_REMEMBERED = 20_000
+
 _MONEY = "amount amt price cost revenue fee value spend charge income profit margin salary usd cent dollar gmv tax"
 _QUANTITY = "quantity qty unit count cnt num number hour day minute night seat item piece headcount"
 _GOOD = "revenue sale profit margin turnover income order unit sold rating score gmv booking signup conversion aov"
 _BAD = "cost refund refunded return returned churn churned cancelled canceled cancellation loss lost late error failed "
 _BAD += "risk delay time discount tax fee complaint overdue"
-_SALE = "sale sold sell revenue turnover gmv"
+_SALE = "sale sold sell revenue turnover gmv 销售 销量"
+_COST = "cost fee spend expense 成本 费用 运费"
+_LATER = "closed resolved shipped delivered paid completed due end updated cancelled finished last expired returned"
 
 
 class Mention(NamedTuple):
@@ -45,6 +49,9 @@ def grammar() -> Phrases:
 class Vocabulary:
     def __init__(self, model: Model) -> None:
         self.model = model
+        self._known: dict[str, tuple[list[Meaning], bool]] = {}
+        self._dimensions: dict[str, Collection[str]] = {}
+        self._counts: dict[str, bool] = {}
         self._above: dict[str, frozenset[str]] = {}
         self._terms: dict[str, frozenset[str]] = {}
 
@@ -53,27 +60,34 @@ class Vocabulary:
         return Phrases(self._entries())
 
     def at(self, tokens: list[str], start: int) -> list[Item]:
-        """The metrics, dimensions and table nouns that start at a token, singular or plural."""
+        """The project's phrases, then the grammar's, that start at a token."""
         found: list[Item] = []
-        meanings, prefixes, key = self.phrases.meanings, self.phrases.prefixes, ""
-        for end in range(start, len(tokens)):
-            key = f"{key} {tokens[end]}" if key else tokens[end]
-            plural = key[:-1] + "ies" if key[-1] == "y" else key + "es" if key[-1] in "sxh" else key + "s"
-            taken: set[str] = set()
-            for form in (key, singular(key), plural):
-                if form not in meanings:
-                    continue
-                fresh = [(kind, value) for kind, value in meanings[form] if kind not in taken]
-                for kind, value in fresh:
-                    taken.add(kind)
-                    if kind == "metric":
-                        value = Mention(value, None, form is plural)
-                    elif kind == "stem":
-                        kind, value = "metric", Mention(*value, singular(key) == key and not is_chinese(key))
-                    found.append(Item(kind, value, start, end + 1))
-            if key not in prefixes:
-                break
-        return found
+        key, end = tokens[start], start + 1
+        while True:
+            meanings, continues = self._known.get(key) or self._look_up(key)
+            for kind, value in meanings:
+                found.append(Item(kind, value, start, end))
+            if not continues or end == len(tokens):
+                return found
+            key, end = f"{key} {tokens[end]}", end + 1
+
+    def _look_up(self, key: str) -> tuple[list[Meaning], bool]:
+        """What a phrase means, in the singular or the plural, and whether a longer one begins with it."""
+        plural = key[:-1] + "ies" if key[-1] == "y" else key + "es" if key[-1] in "sxh" else key + "s"
+        found: list[Meaning] = []
+        taken: set[str] = set()
+        for form in (key, singular(key), plural):
+            for kind, value in [meaning for meaning in self.phrases.meanings.get(form, ()) if meaning[0] not in taken]:
+                taken.add(kind)
+                if kind == "metric":
+                    value = Mention(value, None, form is plural)
+                elif kind == "stem":
+                    kind, value = "metric", Mention(value[0], value[1], singular(key) == key and not is_chinese(key))
+                found.append((kind, value))
+        entry = found + grammar().meanings.get(key, []), key in self.phrases.prefixes or key in grammar().prefixes
+        if len(self._known) < _REMEMBERED and len(key) < 100:
+            self._known[key] = entry
+        return entry
 
     def _entries(self) -> Iterator[tuple[str, Meaning]]:
         model = self.model
@@ -129,6 +143,11 @@ class Vocabulary:
             self._above[table] = frozenset(found)
         return self._above[table]
 
+    def dimensions_of(self, metric: str) -> Collection[str]:
+        if metric not in self._dimensions:
+            self._dimensions[metric] = self.model.dimensions_of(metric)
+        return self._dimensions[metric]
+
     def parts(self, name: str) -> list[str]:
         """The aggregates of which a metric is made."""
         formula = self.model.metrics[name].formula
@@ -151,7 +170,9 @@ class Vocabulary:
         return self._terms[name]
 
     def is_count(self, name: str) -> bool:
-        return (self.model.aggregate_of(name) or "").startswith("count")
+        if name not in self._counts:
+            self._counts[name] = (self.model.aggregate_of(name) or "").startswith("count")
+        return self._counts[name]
 
     def is_balance(self, name: str) -> bool:
         return all(self.model.metrics[part].semi_additive == "last" for part in self.parts(name))
@@ -169,15 +190,20 @@ class Vocabulary:
     def more_is_better(self, name: str) -> bool:
         return not self.terms(name).isdisjoint(_GOOD.split()) and self.terms(name).isdisjoint(_BAD.split())
 
-    def is_sold(self, name: str) -> bool:
-        said = self.terms(name) | {word for table in self.tables(name) for word in words(table)}
-        return not said.isdisjoint((*_SALE.split(), "销售", "销量"))
+    def takes_verb(self, name: str, verb: str, dated: bool = True) -> bool:
+        """Whether a verb only says what the metric counts: "sold" of sales, "ordered" when its time is ordered_at.
 
-    def has_verb(self, name: str, verb: str) -> bool:
-        """Whether a verb only says what the metric counts: "ordered" when its time is ordered_at."""
+        `any`, `new`, `sale` and `cost` stand for the grammar's classes of verbs.
+        """
         metric = self.model.metrics[self.parts(name)[0]]
-        own = words(f"{name} {metric.table} {metric.time or self.time_of(metric.table or '')}")
-        return _root(verb) in map(_root, own)
+        time = words(metric.time or self.time_of(metric.table or ""))
+        own = self.terms(name) | {*words(metric.table or "")}
+        begins = {*map(_root, time)}.isdisjoint(map(_root, _LATER.split()))
+        if verb in ("any", "new"):
+            return (begins or not dated) if verb == "any" else begins and dated and self.counts_rows(name)
+        if verb in ("sale", "cost"):
+            return not own.isdisjoint((_SALE if verb == "sale" else _COST).split())
+        return _root(verb) in map(_root, [*time, *words(name)] + ([] if dated and not begins else [*own]))
 
     def percent_scale(self, name: str) -> int | None:
         """What the metric gives for 100%, where its SQL shows that."""

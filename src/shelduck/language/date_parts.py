@@ -1,0 +1,177 @@
+"""The parts of a date, such as a year, a month or "last week", in whatever order they are said."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from shelduck.language import chinese, english, numbers
+from shelduck.language.dates import Calendar, Parts
+from shelduck.language.phrases import Item, Phrases
+from shelduck.language.text import Text
+
+_YEARS = range(1900, 2101)
+
+
+@cache
+def time_phrases() -> Phrases:
+    return Phrases.of(english.TIME, chinese.TIME)
+
+
+class PartReader:
+    def __init__(self, text: Text, calendar: Calendar) -> None:
+        self.text = text
+        self.calendar = calendar
+        self._words: dict[int, dict[str, Item]] = {}
+        self._runs: dict[int, list[tuple[Parts, int]]] = {}
+
+    def _word(self, at: int, kind: str) -> Item | None:
+        return self._words_at(at).get(kind)
+
+    def _words_at(self, at: int) -> dict[str, Item]:
+        if at not in self._words:
+            self._words[at] = {item.kind: item for item in time_phrases().at(self.text.tokens, at) if at >= 0}
+        return self._words[at]
+
+    def _skip(self, at: int, kind: str) -> int:
+        word = self._word(at, kind)
+        return word.end if word else at
+
+    def _run(self, start: int) -> list[tuple[Parts, int]]:
+        """Each run of parts that starts at a token and names nothing twice."""
+        if start not in self._runs:
+            found: list[tuple[Parts, int]] = []
+            pending: list[tuple[Parts, int]] = [({}, start)]
+            while pending:
+                parts, at = pending.pop()
+                for more, end in self._parts(at):
+                    if parts.keys().isdisjoint(more):
+                        found.append((parts | more, end))
+                        if not parts and more.keys() & {"half", "quarter"} and (word := self._word(end, "this_year")):
+                            found.append((more | {"shift": ("year", 0)}, word.end))
+                        if "year" not in more or self.text.at(end) != "in":  # "over 2000 in March"
+                            pending.append((parts | more, self._skip(self._skip(end, "of"), "the")))
+            self._runs[start] = found
+        return self._runs[start]
+
+    def _parts(self, at: int) -> Iterator[tuple[Parts, int]]:
+        words = self._words_at(at)
+        if word := words.get("part"):
+            yield dict([word.value]), word.end
+        if word := words.get("kind_of"):  # "the month of May", but not "each month of 2025"
+            yield from ((parts, end) for parts, end in self._parts(word.end) if word.value in parts)
+        if word := words.get("shift"):
+            yield from self._shifted(word)
+        if word := words.get("basis"):
+            yield from self._year_of(word)
+        if (word := words.get("unit")) and (number := numbers.whole(self.text, word.end)):
+            numbered = word.value in ("quarter", "month") or (word.value == "year" and number[0] in _YEARS)
+            if numbered and self.text.at(at).isascii():
+                yield {word.value: number[0]}, number[1]
+        if word := words.get("edge"):
+            count, end = numbers.whole(self.text, word.end) or (1, word.end)
+            unit = self._word(self._skip(end, "counter"), "unit")
+            if unit and count and (count > 1 or word.value < 0 or unit.value == "day"):
+                yield {"edge": (unit.value, count * word.value)}, unit.end
+        if self.text.at(at) == "'" and len(digits := self.text.at(at + 1)) == 2 and digits.isdecimal():
+            yield {"year": self._century(int(digits))}, at + 2
+        token = self.text.at(at)
+        if token in numbers.STARTS or token[:1].isdigit():
+            yield from self._numbered(at)
+            yield from self._in_digits(at)
+
+    def _shifted(self, word: Item) -> Iterator[tuple[Parts, int]]:
+        at = self._skip(word.end, "counter")
+        basis = self._word(at, "basis")
+        if unit := self._word(basis.end if basis else at, "unit"):
+            yield {"shift": (unit.value, word.value)} | ({"basis": basis.value} if basis else {}), unit.end
+        elif basis and self.text.at(basis.end - 1) in ("fy", "年"):
+            yield {"shift": ("year", word.value), "basis": basis.value}, basis.end
+        if (part := self._word(at, "part")) and part.value[0] in ("month", "quarter", "weekday", "weekend"):
+            if self.text.at(at).isascii():
+                yield dict([part.value], lean=word.value), part.end
+            elif part.value[0].startswith("week"):  # 上周三 is the Wednesday of last week
+                yield dict([part.value], shift=("week", word.value)), part.end
+
+    def _year_of(self, basis: Item) -> Iterator[tuple[Parts, int]]:
+        """ "Fiscal year 2026", "FY26", "FY2025/26", or "fiscal" before a quarter."""
+        yield {"basis": basis.value}, basis.end
+        unit = self._word(basis.end, "unit")
+        at = unit.end if unit and unit.value == "year" else basis.end
+        if len(digits := self.text.at(at)) in (2, 4) and digits.isdecimal():
+            year, second = self._century(int(digits)), self.text.at(at + 2)
+            if self.text.at(at + 1) in ("/", "-") and second in (str(year + 1), str(year + 1)[2:]):
+                if basis.value == "fiscal" and self.calendar.settings.first_month > 1:
+                    yield {"year": year + 1, "basis": "fiscal"}, at + 3
+            elif len(digits) == 2 or at > basis.end:
+                yield {"year": year, "basis": basis.value}, at + 1
+
+    def _numbered(self, at: int) -> Iterator[tuple[Parts, int]]:
+        """A number or an ordinal, with the unit that it counts if one follows."""
+        text = self.text
+        spelled = [numbers.DIGITS.get(token) for token in text.tokens[at : at + 4]]
+        nth = numbers.ordinal(text, at)
+        if len(spelled) == 4 and None not in spelled:
+            found: tuple[int, int] | None = int("".join(map(str, spelled))), at + 4
+        else:
+            found = nth or numbers.whole(text, at)
+        if not found or "," in text.at(at) or "." in text.at(at):
+            return
+        number, end = found
+        if nth and (unit := self._word(self._skip(end, "counter"), "unit")):
+            in_year = self._word(unit.end, "of") or self._word(at - 1, "of") or text.at(at - 1) == "年"
+            if unit.value in ("half", "quarter", "day") or (unit.value == "month" and in_year):
+                yield {unit.value: number}, unit.end
+        elif mark := self._word(end, "mark"):
+            if mark.value != "year" or number in _YEARS:
+                yield {mark.value: number}, mark.end
+            elif len(text.at(at)) == 2 and number > 15:
+                yield {"year": self._century(number)}, mark.end
+        elif ago := self._word(end, "days_away"):
+            yield {"shift": ("day", number * ago.value)}, ago.end
+        elif number in _YEARS and not nth and not text.at(end - 1).endswith(("k", "千")):
+            yield {"year": number}, end
+        elif 1 <= number <= 31 and (text.at(at).isascii() if nth else self._is_day(at, end)):
+            yield {"day": number}, end
+        if not nth and (word := self._word(end, "to")) and (last := numbers.whole(text, word.end)):
+            mark = self._word(last[1], "mark")
+            if mark and mark.value in ("month", "quarter"):  # the 1 of 1到3月
+                yield {mark.value: number}, end
+
+    def _is_day(self, at: int, end: int) -> bool:
+        """A bare number is a day only beside a month's name or in a range: not in "top 5 in May" or "03/04/2026"."""
+        text = self.text
+        if text.at(at - 1) in ("top", "bottom", "over") or text.at(end) in tuple("个家名位种款"):
+            return False
+        if text.at(end) == "-" and text.at(end + 2) == "月":
+            return False
+        after = end + (text.at(end) in ("of", "-", "/"))
+        if any("day" not in parts for parts, _ in self._in_digits(self._skip(end, "of"))):
+            return False
+        beside = [self._word(index, "part") for index in (after, at - 1, at - 2) if index >= 0]
+        ranged = (
+            self._word(end, "to") or self._word(end, "and") or text.at(at - 1) in ("to", "and", "-", "月", "到", "至")
+        )
+        return bool(ranged) or any(word and word.value[0] == "month" for word in beside)
+
+    def _in_digits(self, at: int) -> Iterator[tuple[Parts, int]]:
+        """2026-03-01, 20260301, 31/3/2026, 3/2026. Day and month are never guessed."""
+        text, end = self.text, at + 1
+        fields = text.at(at).split(".")
+        if len(fields) == 1 and (sign := text.at(end)) in ("-", "/", "\\"):
+            while len(fields) < 3 and text.at(end) == sign and text.at(end + 1).isdecimal():
+                fields, end = [*fields, text.at(end + 1)], end + 2
+        elif len(fields) == 1 and len(fields[0]) == 4 and all(text.at(at + n).isdecimal() for n in (1, 2)):
+            fields, end = text.tokens[at : at + 3], at + 3
+        elif len(fields[0]) == 8 and len(fields) == 1:
+            fields = [fields[0][:4], fields[0][4:6], fields[0][6:]]
+        if not 1 < len(fields) < 4 or not all(field.isdecimal() and len(field) < 5 for field in fields):
+            return
+        values = list(map(int, fields))
+        if values[0] in _YEARS:
+            yield dict(zip(("year", "month", "day"), values, strict=False)), end
+        elif values[-1] in _YEARS and len(values) == 2:
+            yield {"month": values[0], "year": values[1]}, end
+        elif values[-1] in _YEARS and (max(values[:2]) > 12 or values[0] == values[1]):
+            yield {"month": min(values[:2]), "day": max(values[:2]), "year": values[2]}, end
+
+    def _century(self, year: int) -> int:
+        return year if year > 99 else year + (2000 if 2000 + year <= self.calendar.today.year + 10 else 1900)

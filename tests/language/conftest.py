@@ -1,0 +1,13 @@
+import pytest
+
+from tests.language.domains import HOTELS, SUPPORT, Asker
+
+
+@pytest.fixture(scope="session")
+def hotels(tmp_path_factory):
+    return Asker(tmp_path_factory.mktemp("hotels"), HOTELS)
+
+
+@pytest.fixture(scope="session")
+def support(tmp_path_factory):
+    return Asker(tmp_path_factory.mktemp("support"), SUPPORT)
