@@ -4,6 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from shelduck.cli import common
+from shelduck.display.json import result_dict
 from shelduck.display.text import harmless
 from shelduck.errors import QueryError
 
@@ -49,11 +50,18 @@ def answer_aloud(session: "Session", question: str, *, trace: bool) -> "Answer":
 def print_answer(answer: "Answer", args: argparse.Namespace) -> None:
     format, result = getattr(args, "format", "table"), answer.result
     to_file = getattr(args, "output", None)
-    fields = {name: getattr(answer, name) for name in answer.__struct_fields__ if name != "result"}
+    fields = {name: getattr(answer, name) for name in answer.__struct_fields__ if "result" not in name}
+    for earlier in answer.earlier_results:
+        fields.setdefault("earlier_results", []).append(result_dict(earlier))
     if format == "table" and not to_file:
         print(harmless(answer.text, lines=True))
+        for earlier in answer.earlier_results:
+            common.print_table(earlier, whole=getattr(args, "all", False))
+            print()
     elif format == "csv" or to_file:
         common.note(answer.text)
+        if answer.earlier_results:
+            common.note(f"This is the last of {len(answer.results)} tables. --format json gives them all.")
     if result is not None:
         common.print_result(result, args, fields)
     elif format == "csv" or to_file or getattr(args, "chart", None):

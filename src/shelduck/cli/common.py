@@ -4,7 +4,7 @@ import argparse
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +31,11 @@ def add_caller(parser: argparse.ArgumentParser) -> None:
     """`--project`, `--role`, `--claim` and `--now`, which `open_session` reads."""
     add_project(parser)
     parser.add_argument("--role", help="the role to act as")
+    add_claims(parser)
+    parser.add_argument("--now", metavar="DATE", help="answer as if it were this date or time")
+
+
+def add_claims(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--claim",
         action="append",
@@ -39,7 +44,6 @@ def add_caller(parser: argparse.ArgumentParser) -> None:
         metavar="K=V",
         help="a claim that the role's policy uses; repeat a key for a list",
     )
-    parser.add_argument("--now", metavar="DATE", help="answer as if it were this date or time")
 
 
 def add_format(parser: argparse.ArgumentParser, formats: Sequence[str] = ("table", "json", "csv")) -> None:
@@ -73,12 +77,19 @@ def open_project(args: argparse.Namespace) -> "Project":
 @contextlib.contextmanager
 def open_session(args: argparse.Namespace) -> Iterator["Session"]:
     with open_project(args) as project:
-        roles = project.config.policies.roles
-        if args.role not in roles and (args.role or project.config.policies.default_role is None):
-            problem = f"There is no role named {args.role}." if args.role else "Name a role with --role."
-            raise Refused(problem + did_you_mean(args.role or "", roles))
+        policies = project.config.policies
+        if policies.default_role is None:
+            require_role(args.role, policies.roles)
         with project.session(args.role, claims_of(args), args.now) as session:
+            if args.role and session.role != args.role:
+                note(f"There is no role named {args.role}, so this runs as the default role, {session.role}.")
             yield session
+
+
+def require_role(role: str | None, roles: Collection[str]) -> None:
+    if role not in roles:
+        problem = f"There is no role named {role}." if role else "Name a role with --role."
+        raise Refused(problem + did_you_mean(role or "", roles))
 
 
 def text_of(words: Sequence[str], what: str) -> str:
@@ -158,12 +169,19 @@ def print_result(result: "Result", args: argparse.Namespace, fields: Mapping[str
     elif format == "csv":
         _print_csv(result)
     else:
-        width = None if whole else _terminal_width()
-        limit = _TERMINAL_ROWS if width else None
-        lines = table_lines(result, limit=limit, width=width, bars=sys.stdout.isatty(), remedy="--all shows everything")
-        sys.stdout.writelines(f"{line}\n" for line in lines)
+        print_table(result, whole=whole)
     if chart := getattr(args, "chart", None):
         save_chart(result, chart, str((fields or {}).get("understood", "")))
+
+
+def print_table(result: "Result", *, whole: bool = False) -> None:
+    """It is cut only on a terminal, and a last line then says so."""
+    width = None if whole else _terminal_width()
+    limit = _TERMINAL_ROWS if width else None
+    lines = table_lines(
+        result, limit=limit, width=width, bars=sys.stdout.isatty(), remedy="--all, or /all in chat, shows everything"
+    )
+    sys.stdout.writelines(f"{line}\n" for line in lines)
 
 
 def print_footer(result: "Result | None", *facts: str) -> None:

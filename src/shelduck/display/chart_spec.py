@@ -75,6 +75,7 @@ def _by_label(labels: list[_Column], measures: list[_Column]) -> Spec:
             for at, value in enumerate(measure.numbers)
         ]
         value = {"field": "y", "type": "quantitative", **_titled(group[0].title if len(group) == 1 else "")}
+        value["axis"]["tickCount"] = 6
         panel = _lines(axis, value) if time else _bars(axis, value, grouped=bool(series or group[1:]))
         if series or group[1:]:
             scheme = "tableau10" if len({entry["series"] for entry in data}) <= 10 else "tableau20"
@@ -154,7 +155,7 @@ def _joined(columns: list[_Column]) -> _Column:
 
 
 def _titled(title: str, guide: str = "axis") -> Spec:
-    """Vega-Lite writes titles into expressions to describe each mark, so that description is given here instead."""
+    """A title goes on the axis or legend alone: Vega-Lite would write a field's own title into an expression."""
     return {"title": None, guide: {"title": title or None}}
 
 

@@ -1,0 +1,81 @@
+"""`shelduck check`."""
+
+import argparse
+
+import msgspec
+
+from shelduck.authoring.check import Report, check
+from shelduck.authoring.check_roles import RolePolicy, TablePolicy
+from shelduck.authoring.check_schema import FILES, schema_of
+from shelduck.cli import common
+from shelduck.display.text import harmless
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    common.add_project(parser)
+    common.add_claims(parser)
+    parser.add_argument("--role", help="print only this role's policy; all are checked")
+    parser.add_argument("--no-data", action="store_true", help="read schemas but no rows, so test no key")
+    parser.add_argument(
+        "--schema",
+        nargs="?",
+        const="all",
+        choices=("all", *FILES),
+        help="print the JSON Schema of one kind of project file, or of all by name",
+    )
+    common.add_format(parser, ("table", "json"))
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.schema:
+        schema = {kind: schema_of(kind) for kind in FILES} if args.schema == "all" else schema_of(args.schema)
+        print(msgspec.json.format(msgspec.json.encode(schema)).decode())
+        return 0
+    with common.Progress("Checking") as progress:
+        report = check(
+            args.project,
+            data=not args.no_data,
+            claims=common.claims_of(args),
+            on_step=lambda what: progress.update(label=f"Checking {what}"),
+        )
+    if args.role and report.roles:
+        common.require_role(args.role, [policy.role for policy in report.roles])
+        report = msgspec.structs.replace(report, roles=[one for one in report.roles if one.role == args.role])
+    if args.format == "json":
+        common.print_json({"ok": not report.faults, **msgspec.structs.asdict(report)})
+    else:
+        _print(report)
+    return 1 if report.faults else 0
+
+
+def _print(report: Report) -> None:
+    for policy in report.roles:
+        print("\n".join(map(harmless, _role_lines(policy))), end="\n\n")
+    for finding in report.findings:
+        common.note(f"{finding.severity}: {finding}")
+    if report.faults:
+        common.note(f"{common.counted(len(report.faults), 'fault')} found.")
+    else:
+        counts = (f"{kind}: {count:,}" for kind, count in report.counts.items())
+        print(f"No faults ({', '.join(counts)}).")
+
+
+def _role_lines(policy: RolePolicy) -> list[str]:
+    remarks = ["the default"] * policy.default + policy.powers + [f"needs the claim {name}" for name in policy.claims]
+    entries = [(table.table, _grant(table)) for table in policy.tables]
+    hidden = {"tables": policy.hidden_tables, "metrics": policy.hidden_metrics, "dimensions": policy.hidden_dimensions}
+    width = max((len(name) for name, _ in entries), default=0)
+    return [
+        f"role {policy.role}" + (f" ({', '.join(remarks)})" if remarks else ""),
+        *(f"  {name:<{width}}  {grant}" for name, grant in entries),
+        *([] if policy.restricted else ["  every table, row and column"]),
+        *(f"  hidden {kind}: {', '.join(names)}" for kind, names in hidden.items() if names),
+    ]
+
+
+def _grant(policy: TablePolicy) -> str:
+    rows = [f"rows where {policy.rows}"] if policy.rows else []
+    rows += [f"rows that follow {name}" for name in policy.follows]
+    denied = [f"denies {', '.join(policy.denied)}"] if policy.denied else []
+    masked = [f"masks {column} as {sql}" for column, sql in policy.masked.items()]
+    return " ".join("; ".join([*(rows or ["all rows"]), *denied, *masked]).split())
