@@ -1,7 +1,7 @@
 """The project at one moment, and what each role sees of it."""
 
-import datetime as dt
 from collections import OrderedDict
+from collections.abc import Mapping
 from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Any
 from shelduck.config import Config
 from shelduck.config.verified import VerifiedQuery
 from shelduck.engine import Door, Shared
-from shelduck.errors import ShelduckError, Unanswered
+from shelduck.errors import QueryError, ShelduckError, Unanswered
 from shelduck.policy import Access, Rights
 from shelduck.session.answer import Answer
-from shelduck.sql.text import bind, fold
+from shelduck.session.binding import sample_sql
+from shelduck.session.suspension import Suspensions
+from shelduck.session.usage import Meter
+from shelduck.sql.text import fold
 
 if TYPE_CHECKING:
     from shelduck.language import Interpreter
@@ -36,19 +39,30 @@ class RoleView:
         return Model(self.rights)
 
     def verified(self, door: Door) -> dict[str, VerifiedQuery]:
-        if self._verified is None:
-            every = self.rights.config.verified
-            restricted = self.rights.restricted
-            self._verified = {n: q for n, q in every.items() if self._can_use(q, door)} if restricted else every
-        return self._verified
+        """One that cannot be judged now, as in an outage, is left out and judged again next time."""
+        every = self.rights.config.verified
+        if not self.rights.restricted:
+            return every
+        if self._verified is not None:
+            return self._verified
+        judged = {name: self._can_use(query, door) for name, query in every.items()}
+        usable = {name: every[name] for name, verdict in judged.items() if verdict}
+        if None not in judged.values():
+            self._verified = usable
+        return usable
 
     def interpreter(self, door: Door) -> "Interpreter":
         from shelduck.language import Interpreter
 
-        self._interpreter = self._interpreter or Interpreter(self.model, self.verified(door))
-        return self._interpreter
+        if self._interpreter:
+            return self._interpreter
+        verified = self.verified(door)
+        interpreter = Interpreter(self.model, verified)
+        if verified is self._verified or not self.rights.restricted:
+            self._interpreter = interpreter
+        return interpreter
 
-    def _can_use(self, query: VerifiedQuery, door: Door) -> bool:
+    def _can_use(self, query: VerifiedQuery, door: Door) -> bool | None:
         fragment = self.rights.config.fragments[query.sql]
         tables = [door.table_named(name) for name in fragment.tables]
         slots = [kind.dimension for kind in query.parameters.values() if not isinstance(kind, str)]
@@ -57,24 +71,28 @@ class RoleView:
         denied = {fold(column) for table in tables if table for column in self.rights.tables[table].deny}
         if denied.isdisjoint(fragment.mentions):
             return True
+        if any(fold(name[-1]) in door.temps() for name in fragment.tables):
+            return None  # one session's temp table must not decide for the role
         try:  # the name may be an alias, or another table's column
-            door.bind(bind(query.sql, sample_arguments(query)))
-        except ShelduckError:
-            return False
+            door.bind(sample_sql(query))
+        except ShelduckError as error:
+            return False if isinstance(error, QueryError) else None
         return True
 
 
-def sample_arguments(query: VerifiedQuery) -> dict[str, object]:
-    """A value of the right type for each of a verified query's `$names`, to bind it without a question."""
-    samples: dict[object, object] = {"integer": 1, "number": 1, "string": None}
-    day = dt.date(2000, 1, 1)
-    kinds = {name: kind if isinstance(kind, str) else "string" for name, kind in query.parameters.items()}
-    return {name: samples.get(kinds.get(name), day) for name in query.bound_names}
-
-
 class Edition:
-    def __init__(self, config: Config, shared: Shared) -> None:
-        self.config, self.shared = config, shared
+    """The roles in `trials` have definitions of their own. With no `meter` and `suspensions`, it leaves no mark."""
+
+    def __init__(
+        self,
+        config: Config,
+        shared: Shared,
+        trials: Mapping[str, Config] | None = None,
+        meter: Meter | None = None,
+        suspensions: Suspensions | None = None,
+    ) -> None:
+        self.config, self.shared, self.trials = config, shared, trials or {}
+        self._meter, self._suspensions = meter, suspensions
         self._roles: dict[str, RoleView] = {}
         self._caches: OrderedDict[object, dict[Any, Any]] = OrderedDict()
         self._lock = Lock()
@@ -83,14 +101,18 @@ class Edition:
         if name in self._roles:
             return self._roles[name]
         rights = Rights(self.config, name)
+        if rights.role in self.trials:
+            rights = Rights(self.trials[rights.role], rights.role)
         return self._roles.setdefault(rights.role, RoleView(rights))
 
     def verified_failed(self, query: VerifiedQuery, error: ShelduckError) -> bool:
         """Told when a verified query fails. True if it is now suspended, so that the question can fall through."""
-        return False
+        return bool(self._suspensions and self._suspensions.consider(self.shared, query, error))
 
     def asked(self, user: str, role: str, question: str, outcome: Answer | Unanswered, ms: float) -> None:
         """Told of every question that was answered or not understood."""
+        if self._meter:
+            self._meter.count(user, outcome, ms)
 
     def cache(self, access: Access) -> dict[Any, Any]:
         """A place for what is learnt of the data, shared only by callers who see the same data."""

@@ -1,18 +1,35 @@
-"""An open project, which follows its files."""
+"""An open project, which follows its files and the edits in its store."""
 
 import datetime as dt
 import os
 import threading
 from collections.abc import Mapping
-from typing import Self
+from typing import NamedTuple, Self
 
 from shelduck.config import Config
 from shelduck.config.loading import find_root, state_folder
 from shelduck.engine import Shared
+from shelduck.session.binding import OVERSEER, unrestricted
 from shelduck.session.edition import Edition
+from shelduck.session.edits import Overlay, Version
+from shelduck.session.journal import Journal
 from shelduck.session.loader import Loader
 from shelduck.session.session import Caller, Session
+from shelduck.session.suspension import Suspensions
+from shelduck.session.usage import Meter
 from shelduck.store import open_store
+
+
+class Snapshot(NamedTuple):
+    files: Config
+    versions: tuple[Version, ...]
+    overlay: Overlay
+    shared: Shared
+
+    def edition(self, overlay: Overlay | None = None) -> Edition:
+        """These definitions, or proposed ones, to try without counting as usage or suspending anything."""
+        overlay = overlay or self.overlay
+        return Edition(overlay.live, self.shared, overlay.trials)
 
 
 class Project:
@@ -20,11 +37,16 @@ class Project:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.root = find_root(folder)
-        state_folder(self.root)
+        state = state_folder(self.root)
         self._loader = Loader(self.root)
-        config = self._loader.load()
-        self.store = open_store(config)
-        self._edition = Edition(config, Shared(config, self.store))
+        self.files = self._loader.load()
+        """The definitions in the files alone, as of the last `edition()`."""
+        self.store = open_store(self.files)
+        self.journal, self.meter = Journal(self.store, state), Meter(self.store)
+        self.suspensions = Suspensions(self.store)
+        self._overlay = Overlay(self.files)
+        self._edition = Edition(self.files, Shared(self.files, self.store), None, self.meter, self.suspensions)
+        self._made_of: tuple[object, ...] = (self.files.version, 0, ())
         self._lock = threading.Lock()
 
     @property
@@ -32,14 +54,32 @@ class Project:
         return self.edition().config
 
     def edition(self) -> Edition:
-        """The project as its files now stand. While they are broken, nothing is answered."""
+        """The project as its files and edits now stand. While the files are broken, nothing is answered."""
+        if self.suspensions.queries:
+            self.suspensions.retry(self._edition.shared)
         with self._lock:
-            if self._loader.changed():
-                old, config = self._edition, self._loader.load()
-                if config.version != old.config.version:
-                    same = config.settings == old.config.settings and config.policy_version == old.config.policy_version
-                    self._edition = Edition(config, old.shared if same else Shared(config, self.store))
-            return self._edition
+            return self._current(fresh=False)
+
+    def snapshot(self) -> Snapshot:
+        """What an editor works from, with the store read now."""
+        with self._lock:
+            shared = self._current(fresh=True).shared
+            return Snapshot(self.files, self.journal.versions, self._overlay, shared)
+
+    def _current(self, *, fresh: bool) -> Edition:
+        if self._loader.changed():
+            self.files = self._loader.load()
+        self.journal.follow(now=fresh)
+        source = (self.files.version, len(self.journal.versions))
+        if source != self._made_of[:2]:
+            self._overlay, self.suspensions.queries = self.journal.overlay(self.files), ()
+        if (made_of := (*source, self.suspensions.queries)) != self._made_of:
+            old, config = self._edition, self.suspensions.without(self._overlay.live)
+            same = config.settings == old.config.settings and config.policy_version == old.config.policy_version
+            shared = old.shared if same else Shared(config, self.store)
+            trials = {role: self.suspensions.without(tried) for role, tried in self._overlay.trials.items()}
+            self._edition, self._made_of = Edition(config, shared, trials, self.meter, self.suspensions), made_of
+        return self._edition
 
     def session(
         self,
@@ -56,9 +96,10 @@ class Project:
         log, and defaults to the `sub` claim, then to the login name. `budgeted` applies the hourly limits.
         """
         claims = dict(claims or {})
-        return Session(self.edition, Caller(user or _user(claims), role, claims), now, budgeted=budgeted)
+        return Session(self.edition, Caller(user or user_of(claims), role, claims), now, budgeted=budgeted)
 
     def close(self) -> None:
+        self.meter.flush()
         self._edition.shared.close()
         self.store.close()
 
@@ -69,7 +110,17 @@ class Project:
         self.close()
 
 
-def _user(claims: Mapping[str, object]) -> str:
+def overseer(config: Config, shared: Shared, user: str, now: dt.date | str | None = None) -> Session:
+    """A session under no policy, for checking definitions. What it reads is audited as `user`'s."""
+    return session_in(Edition(unrestricted(config), shared), Caller(user, OVERSEER, {}), now)
+
+
+def session_in(edition: Edition, caller: Caller, now: dt.date | str | None = None) -> Session:
+    """A session that stays in one edition."""
+    return Session(lambda: edition, caller, now, budgeted=False)
+
+
+def user_of(claims: Mapping[str, object]) -> str:
     if claims.get("sub"):
         return str(claims["sub"])
     import getpass

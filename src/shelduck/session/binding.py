@@ -1,0 +1,37 @@
+"""Tries definitions against the data's schemas, whatever any one role may see."""
+
+import contextlib
+import datetime as dt
+
+import msgspec
+
+from shelduck.config import Config
+from shelduck.config.policies import Policies, Role
+from shelduck.config.verified import VerifiedQuery
+from shelduck.engine import Door, Shared
+from shelduck.policy import Access, Rights
+from shelduck.sql.text import bind
+
+OVERSEER = "(console)"
+"""The role, in the audit log, of what is read to check a definition. No caller can take it."""
+
+
+def unrestricted(config: Config) -> Config:
+    """`config` with one role, `OVERSEER`, which sees every table."""
+    policies = Policies(roles={OVERSEER: Role(tables="all")})
+    return msgspec.structs.replace(config, policies=policies, policy_version=f"{config.policy_version}*")
+
+
+def sample_sql(query: VerifiedQuery) -> str:
+    """A verified query with a value of the right type for each of its `$names`, to bind it without a question."""
+    samples: dict[object, object] = {"integer": 1, "number": 1, "string": None}
+    day = dt.date(2000, 1, 1)
+    kinds = {name: kind if isinstance(kind, str) else "string" for name, kind in query.parameters.items()}
+    return bind(query.sql, {name: samples.get(kinds.get(name), day) for name in query.bound_names})
+
+
+def bind_verified(shared: Shared, query: VerifiedQuery) -> None:
+    """Raise `QueryError` if it does not fit the data, and another error if that cannot be told now."""
+    access = Access(Rights(unrestricted(shared.config), OVERSEER), {})
+    with contextlib.closing(Door(shared, access, OVERSEER)) as door:
+        door.bind(sample_sql(query))

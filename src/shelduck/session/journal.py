@@ -1,0 +1,78 @@
+"""Follows the history of edits in the store, at almost no cost to a statement."""
+
+import contextlib
+import os
+import time
+import zlib
+from pathlib import Path
+
+import msgspec
+
+from shelduck.config import Config
+from shelduck.config.loading import write_cache
+from shelduck.errors import SourceError
+from shelduck.session.edits import VERSIONS, Overlay, Version, lay_over, standing, version_key
+from shelduck.store import Conflict, Store
+
+POLL_SECONDS = 0.5
+"""How soon a server on another machine hears of an edit. Processes that share `state` hear at once, by a file."""
+
+
+class _Cached(msgspec.Struct):
+    key: str
+    overlay: msgspec.Raw
+
+
+class Journal:
+    def __init__(self, store: Store, state: Path) -> None:
+        self.versions: tuple[Version, ...] = ()
+        self._store, self._state = store, state
+        self._bell = str(state / "edits.bell")
+        self._rung: int | None = None
+        self._due = 0.0
+
+    def follow(self, *, now: bool = False) -> None:
+        """Bring `versions` up to date, if there may be news."""
+        try:
+            rung = os.stat(self._bell).st_size
+        except OSError:
+            rung = 0
+        if self._rung is None:
+            self.versions = tuple(_version(document.body) for document in self._store.documents(VERSIONS))
+        elif now or rung != self._rung or time.monotonic() >= self._due:
+            # While the store is down nothing can be audited, so nothing is answered from old definitions.
+            with contextlib.suppress(*() if now else (SourceError,)):
+                while document := self._store.get(VERSIONS, version_key(len(self.versions) + 1)):
+                    self.versions += (_version(document.body),)
+        else:
+            return
+        self._rung, self._due = rung, time.monotonic() + POLL_SECONDS
+
+    def append(self, version: Version) -> None:
+        """One write makes a version, so it is there whole or not at all."""
+        try:
+            self._store.put(VERSIONS, version_key(version.number), msgspec.json.encode(version).decode(), expect=0)
+        except Conflict:
+            raise Conflict(f"Someone else has just made version {version.number}. Look at it, and try again.") from None
+        self._due = 0.0
+        with contextlib.suppress(OSError), open(self._bell, "ab") as bell:
+            bell.write(b".")
+
+    def overlay(self, files: Config) -> Overlay:
+        """The files with `versions` laid over them. It is cached, so that a later start parses no SQL."""
+        if not (edits := standing(self.versions)):
+            return Overlay(files)
+        history = zlib.crc32(msgspec.json.encode(list(edits.values())))
+        key, cache = f"{files.root} {files.version} {self.versions[-1].at} {history}", self._state / "edited.json"
+        with contextlib.suppress(OSError, msgspec.DecodeError):
+            key += f" {(self._state / 'project.json').stat().st_mtime_ns}"  # which an upgrade of Shelduck renews
+            cached = msgspec.json.decode(cache.read_bytes(), type=_Cached)
+            if cached.key == key:
+                return msgspec.json.decode(cached.overlay, type=Overlay)
+        overlay = lay_over(files, edits)
+        write_cache(cache, _Cached(key, msgspec.Raw(msgspec.json.encode(overlay))))
+        return overlay
+
+
+def _version(body: str) -> Version:
+    return msgspec.json.decode(body, type=Version)
