@@ -13,6 +13,7 @@ PERIODS = {
     "the 15th of this month",
     "2026-09-13..2026-09-13": "the day before yesterday|2 days ago|Sunday|last Sunday|前天|两天前|上周日|上個禮拜天",
     "2025-12-25..2025-12-25": (
+        "12/25/25|"
         "Dec 25|25 December 2025|December 25th, 2025|the twenty-fifth of December|25/12/2025|12/25/2025|2025.12.25|"
         "20251225|25-Dec-2025|2025/Dec/25|Thursday, Dec. 25, 2025|dec 25 '25|25.12.2025|2025 12 25|"
         "December the 25th 2025|"

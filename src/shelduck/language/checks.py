@@ -230,6 +230,8 @@ def _mentions(lattice: Lattice, found: Found, request: MetricRequest, grouped: b
     mentions = found.get("metric", []) + found.get("basis", []) + [item.value[0] for item in found.get("threshold", ())]
     for item in mentions:
         name, needs, inflected, said = item.value
+        if "count" not in said and (needs or "sum" in said) and vocabulary.counts_money(name):
+            raise Unclear("rows", item)  # "total payments" is more likely their amount than their number
         counted = vocabulary.is_count(name)
         if not (needs or counted or "list" in found):
             continue

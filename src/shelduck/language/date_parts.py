@@ -48,7 +48,8 @@ class PartReader:
                         if not parts and more.keys() & {"half", "quarter"} and (word := self._word(end, "this_year")):
                             found.append((more | {"shift": ("year", 0)}, word.end))
                         if "year" not in more or self.text.at(end) != "in":  # "over 2000 in March"
-                            pending.append((parts | more, self._skip(self._skip(end, "of"), "the")))
+                            after = end + 1 if self.text.at(end) in ("on", ".") else self._skip(end, "of")
+                            pending.append((parts | more, self._skip(after, "the")))
             self._runs[start] = found
         return self._runs[start]
 
@@ -111,8 +112,13 @@ class PartReader:
         nth = numbers.ordinal(text, at)
         if len(spelled) == 4 and None not in spelled:
             found: tuple[int, int] | None = int("".join(map(str, spelled))), at + 4
+        elif text.at(at + 2) == "年" and None not in spelled[:2] and text.at(at - 1) not in numbers.DIGITS:
+            found = int("".join(map(str, spelled[:2]))), at + 2
         else:
             found = nth or numbers.whole(text, at)
+            rest = numbers.whole(text, at + 1) if text.at(at) in ("nineteen", "twenty") else None
+            if rest and 10 <= rest[0] < 100 and text.at(at + 1).isalpha():
+                found = (1900 if text.at(at) == "nineteen" else 2000) + rest[0], rest[1]
         if not found or "," in text.at(at) or "." in text.at(at):
             return
         number, end = found
@@ -123,14 +129,17 @@ class PartReader:
         elif mark := self._word(end, "mark"):
             if mark.value != "year" or number in _YEARS:
                 yield {mark.value: number}, mark.end
-            elif len(text.at(at)) == 2 and number > 15:
+            elif (len(text.at(at)) == 2 and not 10 <= number <= 15) or (end - at == 2 and None not in spelled[:2]):
                 yield {"year": self._century(number)}, mark.end
         elif ago := self._word(end, "days_away"):
-            yield {"shift": ("day", number * ago.value)}, ago.end
+            sign, origin = ago.value
+            yield {"shift": ("day", origin + number * sign)}, ago.end
         elif number in _YEARS and not nth and not text.at(end - 1).endswith(("k", "千")):
             yield {"year": number}, end
         elif 1 <= number <= 31 and (text.at(at).isascii() if nth else self._is_day(at, end)):
-            yield {"day": number}, end
+            following = self._word(end, "part")
+            if not (nth and following and following.value[0].startswith("week")):  # "the second Friday"
+                yield {"day": number}, end
         if not nth and (word := self._word(end, "to")) and (last := numbers.whole(text, word.end)):
             mark = self._word(last[1], "mark")
             if mark and mark.value in ("month", "quarter"):  # the 1 of 1到3月
@@ -172,6 +181,8 @@ class PartReader:
             yield {"month": values[0], "year": values[1]}, end
         elif values[-1] in _YEARS and (max(values[:2]) > 12 or values[0] == values[1]):
             yield {"month": min(values[:2]), "day": max(values[:2]), "year": values[2]}, end
+        elif len(values) == 3 and len(fields[2]) == 2 and values[0] <= 12 < values[1]:  # only month, day, year fits
+            yield {"month": values[0], "day": values[1], "year": self._century(values[2])}, end
 
     def _century(self, year: int) -> int:
         return year if year > 99 else year + (2000 if 2000 + year <= self.calendar.today.year + 10 else 1900)

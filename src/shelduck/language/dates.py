@@ -65,7 +65,7 @@ class Calendar:
     def _nearest(self, parts: Parts, basis: str | None, lean: int | None) -> Days:
         """A month, quarter or day with no year: the latest begun, unless "this", "last" or "next" says otherwise."""
         weekly = bool(parts.keys() & {"weekday", "weekend"})
-        if not weekly and not parts.keys() & {"half", "quarter", "month"}:
+        if not (weekly or parts.keys() & {"half", "quarter", "month"}) or ("weekend" in parts and lean is None):
             raise ValueError
         unit = "week" if weekly else "year"
         present = self.floor(unit, "calendar" if "month" in parts else basis)

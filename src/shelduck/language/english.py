@@ -3,7 +3,7 @@
 from shelduck.config.settings import MONTHS, WEEKDAYS
 from shelduck.language.phrases import Table
 
-_SHORT = {"september": "|sept|sept.", "tuesday": "|tues", "wednesday": "|weds", "thursday": "|thur|thurs"}
+_SHORT = {"september": "|sept|sept.", "tuesday": "|tues|tues.", "wednesday": "|weds", "thursday": "|thur|thurs"}
 
 
 def _spellings(name: str) -> str:
@@ -41,10 +41,12 @@ TIME: Table = {
     ("edge", 1): "first",
     ("edge", -1): "last|final",
     ("recent", 0): "last|most recent|latest|recent",
-    ("recent", 1): "past|trailing|rolling",
+    ("recent", 1): "past|this past|trailing|rolling",
     ("full", None): "full|complete|completed|whole",
-    ("days_away", -1): "days ago|day ago",
-    ("days_away", 1): "days from now|days from today",
+    ("days_away", (-1, 0)): "days ago|day ago|days before today",
+    ("days_away", (-1, -1)): "days before yesterday",
+    ("days_away", (1, 0)): "days from now|days from today|days after today",
+    ("days_away", (1, 1)): "days from tomorrow|days after tomorrow",
     ("to_date", "week"): "week to date|wtd|this week to date",
     ("to_date", "month"): "month to date|mtd",
     ("to_date", "quarter"): "quarter to date|qtd",
@@ -55,7 +57,10 @@ TIME: Table = {
     + _each("since the", "start of|beginning of"),
     ("open", "after"): "after|later than",
     ("open", "before"): "before|prior to|earlier than",
-    ("open", "until"): "through|up to and including|on or before|in or before|up to|up through|through the end of",
+    (
+        "open",
+        "until",
+    ): "through|up to and including|on or before|in or before|up to|up through|up until|through the end of",
     ("open_after", "since"): "onwards|onward|or later|and later|or after",
     ("open_after", "until"): "or earlier|and earlier|or before",
     ("this_year", None): "of the year",
@@ -95,17 +100,17 @@ GRAMMAR: Table = {
     "generate|generates|generated|generating|bring in|brings in|brought in|earn|earns|earned|achieve|achieved|exist|"
     "take in|took in|came in|come in|occurred|happened|contribute|contributes|contributed|produce|produces|drove",
     ("verb", "any"): "place|placed|receive|received|record|recorded|log|logged|incur|incurred|create|created|handle|"
-    "handled|submitted",
+    "handled|submitted|collect",
     ("verb", "new"): "new",
     ("verb", "cost"): "spend|spent|spent on|spend on|pay in",
-    ("verb", "sale"): "sell|sells|sold|selling",
+    ("verb", "sale"): "sell|sells|sold|selling|buy|bought|purchased",
     ("is", None): "is|are|was|were|be|=|equals|equal to|being|named|called|make up|makes up|made up|account for|"
     "accounts for|accounted for|represent|represents",
     ("amount", None): "how much|how much is|how much was|amount of|how high|how big",
     ("prep", "in"): "in|for|of|on|at|during|within|across|among|inside|throughout|over|located in|based in",
     ("prep", "from"): "from|came from|come from|comes from|coming from",
     ("prep", "to"): "to",
-    ("prep", "with"): "with|via|through|using|under",
+    ("prep", "with"): "with|came through|came via|come through|via|through|using|under",
     ("by", None): "by|in terms of|based on|according to|measured by|"
     + _each("broken down|broken out|split|grouped|group|breakdown|break down|segmented|sliced|split up|split out", "by")
     + "|"
@@ -170,12 +175,13 @@ GRAMMAR: Table = {
     ("aggregate", "median"): "median",
     ("aggregate", "max"): "maximum|max|highest|largest",
     ("aggregate", "min"): "minimum|min|lowest|smallest",
-    ("share", None): "share|shares|percentage|percentages|percent|%|proportion|fraction|portion|mix|"
+    ("share", None): "share|shares|percentage|percentages|percent|%|proportion|fraction|portion|mix|contribution|"
     + _each("share|percentage|percent|%|proportion", "of total|of the total|share"),
     ("as", None): "as",
     ("running", "strict"): "running total|running sum|cumulative|cumulatively|running|accumulated",
     ("trend", None): "trend|trends|over time",
-    ("change", (None, None)): "growth|growth rate|change|grow|grew|grown|changed|increase|growth rates|changes",
+    ("change", (None, None)): "percent change|percentage change|% change|"
+    "growth|growth rate|change|grow|grew|grown|changed|increase|growth rates|changes",
     ("change", ("year", "year")): "yoy|y/y|year over year|year on year",
     ("change", ("previous", "quarter")): "qoq|quarter over quarter|quarter on quarter",
     ("change", ("previous", "month")): "mom|m/m|month over month|month on month",

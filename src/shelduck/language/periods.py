@@ -201,7 +201,7 @@ class Periods(PartReader):
         if full:
             end = self.calendar.floor(unit.value)
             yield Period(add(end, unit.value, -(count or 1)), end, None if count > 1 else unit.value), {}, unit.end
-        else:
+        elif unit.value != "quarter":  # "the last two quarters" may or may not hold the present one
             first = add(self.calendar.today, unit.value, -count) + DAY
             yield Period(first, self.tomorrow), {}, self._skip(unit.end, "within")
 

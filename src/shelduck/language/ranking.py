@@ -115,6 +115,7 @@ def thresholds(lattice: Lattice, found: Found) -> list[Threshold]:
         mention, tests, counted = item.value
         name = mention.value.name
         plain = not mention.value.said and lattice.text.at(mention.start).isascii()
+        plain = plain and lattice.text.at(mention.start - 1) not in ("where", "whose")
         if plain and not counted and _is_one_row(lattice, mention, "size"):
             raise Unclear("rows", item)  # "orders over 100" may be about each order's value
         for operator, (value, unit) in tests:

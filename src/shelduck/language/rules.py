@@ -73,6 +73,19 @@ def _repeated(_: Scope, items: list[Item]) -> list[Item] | None:
     )
 
 
+def _counted(_: Scope, items: list[Item]) -> list[Item] | None:
+    """The 两个 of 华东、华南两个大区 only counts the values."""
+    agrees = pick(items, "number")[0].value == Amount(len(pick(items, "value")))
+    return pick(items, "value", "and", "comma", "dim") if agrees else None
+
+
+def _prefixed(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """月销售额 is monthly sales."""
+    if scope.lattice.text.at(items[0].start).isascii() or not scope.kinds.isdisjoint(("which", "most", "top", "test")):
+        return None
+    return one("group", Group(items[0].value, True, "series"), items)
+
+
 def _closing(_: Scope, items: list[Item]) -> list[Item]:
     return [*one("as_of", "end", items), *one("group", Group(items[-1].value, True, "series"), items)]
 
@@ -153,8 +166,8 @@ def _earlier(_: Scope, items: list[Item]) -> list[Item]:
     return one("baseline", ("previous", (items[1].value.value, items[2].value)), items)
 
 
-def _baseline(_: Scope, items: list[Item]) -> list[Item] | None:
-    if items[0].kind == "prep" and items[0].value == "to":
+def _baseline(scope: Scope, items: list[Item]) -> list[Item] | None:
+    if items[0].kind == "prep" and (items[0].value == "in" or scope.kinds.isdisjoint(("change", "contrast"))):
         return None
     against = pick(items, "baseline", "period")[0]
     return one("against", against, items)
@@ -197,6 +210,7 @@ RULES = (
     Rule("versus", "metric (prep? (value|period))? versus aggregate* (value|period)? metric", _repeated),
     Rule("part_of", "metric part_of (aggregate|all|value|period|dim)* metric", _repeated),
     Rule("share", "metric (prep? value)? as share prep? (aggregate|all)* metric", _repeated),
+    Rule("number", "value ((and|comma) value)+ number counter? dim", _counted),
     Rule("currency", "currency number | number currency", _unit),
     Rule("percent", "number percent | percent number", _unit),
     Rule("counter", "(?<= number|which|first) counter", keep()),
@@ -239,7 +253,9 @@ RULES = (
     Rule("wise", f"{_KEY} wise", _groups),
     Rule("grouped", f"{_KEY} grouped", _groups),
     Rule("series", "by? series", _series),
+    Rule("grain", "grain (?= metric)", _prefixed),
     Rule("closing", "by? closing", _closing),
+    Rule("which", "all dim (?= comma? (which|who) (?! dim|grain|limit|value))", keep("dim")),
     Rule("all", "all dim", _every),
     Rule("by", "by (?= value)", _means),
     Rule("every", "(?<= every) again (?= value)", _but),

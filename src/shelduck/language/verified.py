@@ -134,7 +134,7 @@ def _readings(text: Text, items: list[Item], at: int) -> Iterator[tuple[Hashable
         if kind == "metric":
             if not (value.needs or value.inflected):
                 yield (kind, value.name), item.end
-        elif (kind in _SILENT and not grade) or (kind, value) == ("which", "many"):
+        elif (kind in _SILENT and not grade) or kind == "which" or (kind, token) == ("who", "which"):
             yield None, item.end
         elif kind in ("by", "each"):
             yield _EACH, item.end

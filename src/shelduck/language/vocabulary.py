@@ -24,7 +24,8 @@ _QUANTITY = "quantity qty unit count cnt num number hour day minute night seat i
 _GOOD = "revenue sale profit margin turnover income order unit sold rating score gmv booking signup conversion aov"
 _BAD = "cost refund refunded return returned churn churned cancelled canceled cancellation loss lost late error failed "
 _BAD += "risk delay time discount tax fee complaint overdue"
-_SALE = "sale sold sell revenue turnover gmv 销售 销量"
+_SALE = "sale sold sell revenue turnover gmv buyer 销售 销量"
+_PAID = "payment sale refund fee expense charge donation purchase deposit withdrawal tip salary cost"
 _COST = "cost fee spend expense 成本 费用 运费"
 _LATER = "closed resolved shipped delivered paid completed due end updated cancelled finished last expired returned"
 
@@ -94,6 +95,8 @@ class Vocabulary:
         metrics = [(phrase, name) for name, metric in model.metrics.items() for phrase in (name, *metric.synonyms)]
         for key, (_, name) in zip(keys(phrase for phrase, _ in metrics), metrics, strict=True):
             yield key, ("metric", name)
+            if key[-1:] == "额" and (model.metrics[name].sql or "").lower().startswith("sum"):
+                yield key[:-1] + "总 额", ("metric", name)  # 销售总额 is 销售额
             if key.startswith(_HEAD_WORDS) or key.endswith(_TAIL_WORDS):
                 yield from self._stems(key, name)
         named: list[tuple[str, Meaning]] = [(table, ("noun", table)) for table in model.rights.tables]
@@ -186,6 +189,10 @@ class Vocabulary:
             return False
         plain = summed <= self.terms(name) and summed.isdisjoint(_SALE.split())
         return plain or not summed.isdisjoint(_QUANTITY.split()) or {"then", "1"} <= summed
+
+    def counts_money(self, name: str) -> bool:
+        """Whether it counts things whose name also stands for their amount."""
+        return self.is_count(name) and not {*words(name)}.isdisjoint(_PAID.split())
 
     def more_is_better(self, name: str) -> bool:
         return not self.terms(name).isdisjoint(_GOOD.split()) and self.terms(name).isdisjoint(_BAD.split())
