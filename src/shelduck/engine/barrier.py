@@ -2,7 +2,7 @@
 
 DuckDB 1.5 evaluates a pushed condition on hidden rows too, and one that fails there tells of them. So pushdown is kept
 only for conditions that cannot fail. Columns are followed by name, which can err either way; the door therefore also
-runs again, behind the barrier, any statement that fails without it.
+runs any statement that fails again, on a copy of the visible rows.
 """
 
 import re
@@ -133,10 +133,8 @@ class _Analysis:
         if node["type"] == "OPERATOR_COALESCE":
             return _compared(values)
         if kind == "CASE":
-            results = [node["else_expr"], *(check["then_expr"] for check in node["case_checks"])]
-            outcome = _compared(
-                [value for child, value in zip(operands, values, strict=True) if any(child is r for r in results)]
-            )
+            results = {id(node["else_expr"]), *(id(check["then_expr"]) for check in node["case_checks"])}
+            outcome = _compared([value for child, value in zip(operands, values, strict=True) if id(child) in results])
             return _joined([*values, outcome])._replace(kinds=outcome.kinds)
         if kind == "CAST":
             target = kind_of(node.get("cast_type", {}).get("id", ""))

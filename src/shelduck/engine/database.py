@@ -40,6 +40,7 @@ class Database:
         self._homes: set[tuple[str, ...]] = {()}
         self._system_views: set[str] | None = None
         self._discarded: list[str] = []
+        self._pushes_join_filters = True
         self.locked = False
         self.db = self._root.cursor()
         weakref.finalize(self, shutil.rmtree, self.scratch, ignore_errors=True)
@@ -62,7 +63,7 @@ class Database:
             f"SET GLOBAL TimeZone = {literal(self._timezone)}; SET GLOBAL Calendar = 'gregorian';"
             f"SET allowed_directories = {literal([path for path in paths if path.endswith('/')])};"
             f"SET allowed_paths = {literal([path for path in paths if not path.endswith('/')])}::VARCHAR[];"
-            "SET enable_external_access = false; SET lock_configuration = true"
+            "SET allowed_configs = ['disabled_optimizers']; SET enable_external_access = false; SET lock_configuration = true"
         )
         self.locked = True
 
@@ -84,6 +85,12 @@ class Database:
             f"CREATE OR REPLACE {secure if barrier else ''}VIEW {view.qualified} AS {query}{fence if barrier else ''}"
         )
         self._views[view.qualified] = query, barrier, columns
+
+    def push_join_filters(self, safe: bool) -> None:
+        """DuckDB 1.5 pushes a join's filters below a LIMIT or DISTINCT ON, which changes the rows."""
+        if safe != self._pushes_join_filters and not DUCKDB_2:
+            self.db.execute(f"SET disabled_optimizers = '{'' if safe else 'join_filter_pushdown'}'")
+            self._pushes_join_filters = safe
 
     def is_system_view(self, name: str) -> bool:
         if not name.startswith(_SYSTEM_PREFIXES):

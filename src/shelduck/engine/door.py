@@ -51,7 +51,7 @@ class Door:
     def __init__(self, shared: Shared, access: Access, user: str, budget: Budget | None = None) -> None:
         self.access, self.user, self.budget = access, user, budget
         self.id = os.urandom(8).hex()
-        self._shared, self._seat = shared, Seat(shared, access)
+        self.shared, self._seat = shared, Seat(shared, access)
         self._settings = shared.config.settings
         self._max_bytes = size_in_bytes(self._settings.limits.statement_size)
 
@@ -153,7 +153,7 @@ class Door:
     def record(self, purpose: Purpose, outcome: str, **fields: Any) -> None:
         """Add to the audit log. If that fails, so does whatever was asked."""
         rights = self.access.rights
-        self._shared.store.record(
+        self.shared.store.record(
             AuditRecord(
                 at=time.time(),
                 user=self.user,
@@ -223,12 +223,12 @@ class Door:
     def _query(self, job: Job, purpose: Purpose | None, *, keep: bool) -> Result:
         self._plan(job, purpose)
         engine, key = self._seat.engine, job.cache_key()
-        if key and (cached := self._shared.results.get(key)):
+        if key and (cached := self.shared.results.get(key)):
             return self._result(job, cached, cached=True)
         first = None if keep else job.execute(lambda: self._fetch(job.statement.query))
         if first and len(first.rows) <= _ROWS_IN_PYTHON:
             if key:
-                self._shared.results.put(key, 2 * len(job.sql) + 200 * len(job.versions), first)
+                self.shared.results.put(key, 2 * len(job.sql) + 200 * len(job.versions), first)
             return self._result(job, first)
         stored = job.execute(lambda: Stored(engine, job.statement.embeddable))
         columns = first.columns if first else list(stored.columns)

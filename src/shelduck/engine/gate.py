@@ -35,6 +35,9 @@ class Passed:
         self.all_columns = False
         """Whether it can read a column without naming it."""
         self.has_conditions = False
+        self.has_calls = False
+        self.limits_midway = False
+        """Whether a LIMIT or DISTINCT ON stands inside the query."""
         self.reads_clock = False
         self.random = False
 
@@ -95,6 +98,9 @@ class Gate:
         if any(node[key]["type"] not in _RELATIONS for key in _OPERANDS.get(kind, ())):
             raise Refused("This kind of FROM clause is not allowed.")
         passed.random |= "sample" in node
+        if node is not passed.roots[0]:
+            cuts = (m.get("distinct_on_targets") or "LIMIT" in m["type"] for m in node.get("modifiers", ()))
+            passed.limits_midway |= any(cuts)
         passed.has_conditions |= (
             kind in ("JOIN", "PIVOT") or "where_clause" in node or "having" in node or "qualify" in node
         )
@@ -147,6 +153,7 @@ def _check_function(node: Node, passed: Passed) -> None:
         if any(part.startswith("__") for part in path):
             raise Refused(f"The function {name} cannot be qualified like that.")
         passed.mentions.update(map(fold, path[:-1]))
+    passed.has_calls = True
     passed.random |= name in functions.RANDOM
     passed.reads_clock |= name in functions.CLOCK
 

@@ -12,6 +12,7 @@ from shelduck.engine.planner import Read
 from shelduck.engine.seat import Seat
 from shelduck.engine.statement import Statement, read_statement
 from shelduck.errors import Refused
+from shelduck.sql.text import fold, quote
 
 T = TypeVar("T")
 
@@ -25,7 +26,6 @@ class Job:
         seat.shared.remember(sql, self.statement)
         self.passed = Passed()
         self.reads: list[Read] = []
-        self.barrier = False
         self.seconds = 0.0
         if listing := catalog.shown(self.statement):
             self.statement = Statement("query", catalog.show(listing, seat.entries()), {})
@@ -87,29 +87,47 @@ class Job:
     def execute(self, action: Callable[[], T], *, cautious: bool = False) -> T:
         """Run `action` over the governed views. It may run twice, so one that fails must leave nothing behind.
 
-        `cautious` is for work that can fail after this returns, too late to be run again behind the barrier.
+        `cautious` is for work that can fail after this returns, too late to be run again.
         """
         seat, passed = self.seat, self.passed
         filtered = any(seat.names.rights.filters_rows(read.view.table) for read in self.reads)
         temp_columns = [seat.workspace.columns[name] for name, view in passed.temps.items() if not view]
-        self.barrier = (cautious and filtered and passed.has_conditions) or seat.planner.wants_barrier(
-            self.reads, passed, temp_columns
-        )
+        fenced = (cautious and passed.has_conditions) or seat.planner.wants_barrier(self.reads, passed, temp_columns)
+        sealed = filtered and cautious and passed.has_calls
+        seat.engine.push_join_filters(not self._limits_midway())
         with seat.translating(verbatim=self.statement.query == self.sql):
             try:
-                outcome = self._attempt(action, last=self.barrier or not filtered)
-            except _FailedInTheOpen:
-                self.barrier = True
-                outcome = self._attempt(action, last=True)
+                outcome = self._attempt(action, fenced=fenced, sealed=sealed, last=sealed or not filtered)
+            except _MayBeHidden:
+                outcome = self._attempt(action, fenced=True, sealed=True, last=True)
         if passed.reads_clock and self.partitions:
             chosen = [read.scan.sql for read in self.reads]
             if chosen != [read.scan.sql for read in seat.planner.plan(seat.engine, self.statement, passed)]:
                 raise Refused("The clock moved on to other partitions while the statement ran. Run it again.")
         return outcome
 
-    def _attempt(self, action: Callable[[], T], *, last: bool) -> T:
+    def _limits_midway(self) -> bool:
+        """Whether rows are cut off anywhere but at the very end, in the query or in a policy's subquery."""
+        rights = self.seat.names.rights
+        policy = (part for read in self.reads for part in rights.fragments(read.view.table))
+        return self.passed.limits_midway or any(part.tables and "limit" in str(part.pieces).lower() for part in policy)
+
+    def _sealed(self, read: Read) -> Read:
+        """The view as a copy of its visible rows.
+
+        Filtered rows stay in a vector's dictionary and in a list's elements, where some functions fail on them even
+        above a barrier. A copy has none. It is made only of the columns that the statement can read.
+        """
+        if not self.seat.names.rights.filters_rows(read.view.table):
+            return read
+        unused = [] if self.passed.all_columns else [c for c in read.columns if fold(c) not in self.passed.mentions]
+        blanks = ", ".join(f"CASE WHEN FALSE THEN {quote(name)} END AS {quote(name)}" for name in unused)
+        rows = f"SELECT * {f'REPLACE ({blanks})' if blanks else ''} FROM ({read.relation})"
+        return read._replace(relation=f"FROM (WITH __copy AS MATERIALIZED ({rows}) FROM __copy OFFSET 0)")
+
+    def _attempt(self, action: Callable[[], T], *, fenced: bool, sealed: bool, last: bool) -> T:
         seat = self.seat
-        seat.planner.install(seat.engine, self.reads, barrier=self.barrier)
+        seat.planner.install(seat.engine, [*map(self._sealed, self.reads)] if sealed else self.reads, barrier=fenced)
         started = time.perf_counter()
         try:
             return action()
@@ -118,7 +136,7 @@ class Job:
         except duckdb.Error as error:
             binding = isinstance(error, faults.BINDING)
             if not last:
-                raise _FailedInTheOpen from None  # the error may be a hidden row's
+                raise _MayBeHidden from None
             if not isinstance(error, duckdb.OutOfMemoryException):
                 seat.planner.probe(seat.engine, self.reads, self.passed, rows=not binding)
             raise
@@ -126,5 +144,5 @@ class Job:
             self.seconds += time.perf_counter() - started
 
 
-class _FailedInTheOpen(Exception):
-    pass
+class _MayBeHidden(Exception):
+    """A failure that a hidden row may have caused. The statement runs again where none can."""

@@ -81,7 +81,7 @@ class Result:
         """A `pyarrow.Table`."""
         require("pyarrow")
         with self._query() as (db, query):
-            return db.execute(query).to_arrow_table().rename_columns(self.columns)
+            return db.sql(query).to_arrow_table().rename_columns(self.columns)
 
     def pandas(self) -> Any:
         """A `pandas.DataFrame`."""

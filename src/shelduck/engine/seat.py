@@ -18,6 +18,7 @@ from shelduck.engine.workspace import Workspace
 from shelduck.errors import QueryError, Refused, ShelduckError
 from shelduck.policy import Access
 from shelduck.sources import Columns
+from shelduck.sql.tree import DUCKDB_2
 
 
 class Seat:
@@ -52,7 +53,9 @@ class Seat:
             deadline = time.monotonic() + self.limits.statement_seconds
             self.shared.watchdog.watch(self, deadline, self._interrupt)
             try:
-                with self.translating(verbatim=False):
+                deaf = DUCKDB_2 and threading.current_thread() is threading.main_thread()
+                signals = self.shared.watchdog.hearing_ctrl_c(self) if deaf else contextlib.nullcontext()
+                with signals, self.translating(verbatim=False):
                     self.engine.sweep()
                     yield
             except BaseException as error:
@@ -131,7 +134,7 @@ class Seat:
                 engine.db.interrupt()
 
     def _stopped(self, error: BaseException, deadline: float) -> BaseException:
-        if isinstance(error, KeyboardInterrupt) or isinstance(error.__cause__, KeyboardInterrupt):
+        if isinstance(error, KeyboardInterrupt) or (type(error) is RuntimeError and "interrupted" in str(error)):
             self._interrupt()
             return KeyboardInterrupt()
         if isinstance(error, faults.FATAL):

@@ -23,7 +23,7 @@ def open_stream(job: Job) -> Any:
     query = f"FROM {stored.table}" if stored else job.statement.query
     watchdog.watch(cursor, time.monotonic() + left, cursor.interrupt)
     try:
-        reader = job.execute(lambda: cursor.execute(query).to_arrow_reader(_BATCH_ROWS), cautious=True)
+        reader = job.execute(lambda: cursor.sql(query).to_arrow_reader(_BATCH_ROWS), cautious=True)
     finally:
         watchdog.release(cursor)
 

@@ -1,8 +1,9 @@
 """Interrupts statements that outlive their time."""
 
+import contextlib
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 _TICK_SECONDS = 0.02
 _IDLE_TICKS = 100
@@ -15,6 +16,7 @@ class Watchdog:
         self._watched: dict[object, tuple[float, Callable[[], None]]] = {}
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
+        self._ctrl_c: Callable[[], None] | None = None
 
     def watch(self, key: object, deadline: float, interrupt: Callable[[], None]) -> None:
         """From `deadline` (monotonic) on, `interrupt` is called every tick: one call can fall between queries."""
@@ -23,6 +25,30 @@ class Watchdog:
             if not (self._thread and self._thread.is_alive()):
                 self._thread = threading.Thread(target=self._run, name="shelduck-watchdog", daemon=True)
                 self._thread.start()
+
+    @contextlib.contextmanager
+    def hearing_ctrl_c(self, key: object) -> Iterator[None]:
+        """For the main thread on DuckDB 2, which may wait for its workers without looking at Python's signals."""
+        import signal
+        import socket
+
+        def listen() -> None:
+            with contextlib.suppress(OSError):
+                if signal.SIGINT in ear.recv(64) and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+                    self.hasten(key)
+
+        ear, mouth = socket.socketpair()
+        with ear, mouth:
+            ear.setblocking(False)
+            mouth.setblocking(False)
+            if (taken := signal.set_wakeup_fd(mouth.fileno())) != -1:  # an event loop listens already
+                signal.set_wakeup_fd(taken)
+            self._ctrl_c = listen
+            try:
+                yield
+            finally:
+                self._ctrl_c = None
+                signal.set_wakeup_fd(taken)
 
     def hasten(self, key: object) -> None:
         with self._lock:
@@ -37,6 +63,8 @@ class Watchdog:
         idle = 0
         while True:
             time.sleep(_TICK_SECONDS)
+            if listen := self._ctrl_c:
+                listen()
             with self._lock:
                 idle = 0 if self._watched else idle + 1
                 if idle > _IDLE_TICKS:

@@ -5,6 +5,7 @@ import itertools
 from shelduck.sql import tree
 from shelduck.sql.text import Token, tokens
 
+_MAX_PIVOTS = 20
 _ENDS = frozenset({"using", "group", "order", "limit", "offset", "union", "intersect", "except", ";"})
 _QUERY = frozenset({"select", "from", "with", "values", "("})
 
@@ -15,12 +16,8 @@ def parse_query(db: tree.Connection, sql: str) -> tree.Node:
         return tree.parse(db, sql)
     except tree.NotAQuery:
         found = list(tokens(sql))
-        additions = [
-            addition
-            for at, token in enumerate(found)
-            if token.word in ("pivot", "pivot_wider")
-            for addition in _closings(_same_level(found, at + 1))
-        ]
+        pivots = [at for at, token in enumerate(found) if token.word in ("pivot", "pivot_wider")][:_MAX_PIVOTS]
+        additions = [addition for at in pivots for addition in _closings(_same_level(found, at + 1))]
         if not additions:
             raise
     for start, end, text in sorted(additions, reverse=True):

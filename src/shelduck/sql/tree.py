@@ -14,6 +14,8 @@ Connection = duckdb.DuckDBPyConnection
 
 DUCKDB_2 = not duckdb.__version__.startswith("1.")
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+_MAX_DEPTH = 200
+_NESTING = dict.fromkeys(("(", "[", "{", "case"), 1) | dict.fromkeys((")", "]", "}", "end"), -1)
 
 
 class NotAQuery(Refused):
@@ -33,6 +35,8 @@ def parse(db: Connection, sql: str) -> Node:
         sql.encode()
     except UnicodeEncodeError:
         raise QueryError("The statement is not valid Unicode.") from None
+    if len(sql) > 10 * _MAX_DEPTH:
+        _limit_depth(sql)
     text = db.execute(f"SELECT json_serialize_sql({literal(sql)}, skip_null := true)").fetchall()[0][0]
     try:
         reply = msgspec.json.decode(text)
@@ -48,6 +52,15 @@ def parse(db: Connection, sql: str) -> Node:
         raise Refused("Send one statement at a time.") if reply["statements"] else QueryError("The statement is empty.")
     node: Node = reply["statements"][0]["node"]
     return node
+
+
+def _limit_depth(sql: str) -> None:
+    """DuckDB 2's parser can take all memory on brackets that never close."""
+    if sum(map(sql.lower().count, _NESTING)) > _MAX_DEPTH:
+        depth = 0
+        for token in tokens(sql):
+            if (depth := max(depth + _NESTING.get(token.word, 0), 0)) > _MAX_DEPTH:
+                raise Refused(f"The statement is nested more than {_MAX_DEPTH} levels deep.")
 
 
 def unparse(db: Connection, query: Node) -> str:

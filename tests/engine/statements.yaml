@@ -1,0 +1,93 @@
+# Run as the nurse. A case is a statement, or a list of them run in one session.
+
+same:  # the rows and column names of plain DuckDB on a copy with the hidden data deleted
+  - from patients
+  - select p from patients p
+  - select count(*) from MAIN."Visits" as patients
+  - "/* a /* nested */ comment */ select sum(fee) from memory.main.visits; -- done"
+  - select 1 as 名字, count(*) as "数 量", 1e999, 2 as a, 3 as a from visits
+  - with payroll as (select 1 as doctor) from payroll
+  - with visits as (from visits where id < 9) select count(*) from visits
+  - with pg_fees as (from visits) select count(*) from pg_fees
+  - select count(*) from drugs left join visits on drug_id = drugs.id and fee > 7
+  - select name.upper() from drugs
+  - select count(*) from visits where code::int > 2
+  - select count(*) from visits where code = 2
+  - select count(*) from visits where fee * 4 > 8
+  - select count(*) from (select code::int as n from visits) where n > 1
+  - select count(*) from (select 1 as n union all select code::int from visits) where n > 1
+  - select count(*) from visits v(a, b, c, d, e, id) where id = 2
+  - select code::int as n from visits group by n having n > 1
+  - select count(*) from visits join drugs on code = drugs.id
+  - pivot visits on drug_id using sum(fee) group by code
+  - pivot visits join drugs on drug_id = drugs.id on name, code using count(*) group by fee
+  - pivot visits on drug_id in (select id from drugs order by id) using count(*) group by code
+  - select column_name, column_type from (describe readings) order by all
+  - select column_name, max from (summarize patients)
+  - [create temp table t(n) as select fee from visits, select sum(n) from t]
+  - [create temp view v as from readings, "select count(*) from v where day = '2026-03-02'"]
+  - [create temp table t as select 1 a, create temp table if not exists t as select 2 a, from temp.t]
+  - [create temp table t as select 1 a, drop table t, create temp view t as select 2 a, from t]
+  - [create temp table t as from (describe drugs), select column_name from t]
+  - [create temp table payroll as select 1 a, from payroll]
+
+refused:
+  - ""
+  - select 1; select 2
+  - drop view visits
+  - drop table if exists visits
+  - update drugs set name = 'x'
+  - with gone as (delete from drugs returning *) from gone
+  - create view v as select 1
+  - create temp table visits as select 1
+  - create temp table _r_1 as select 1
+  - create temp table t as select 1; drop view drugs
+  - create temp table t(a int)
+  - create temp view "a.csv" as select 1
+  - explain analyze copy drugs to '{dir}/out.csv'
+  - import database '{dir}'
+  - install httpfs
+  - call dbgen(sf = 0)
+  - pragma version
+  - show databases
+  - from (show tables)
+  - select passport from patients
+  - from payroll
+  - from data.csv
+  - from '{dir}/data/payroll.parquet'
+  - from read_parquet('{dir}/data/visits.parquet')
+  - from duckdb_views
+  - select (with duckdb_views as (select 1) select 1), (select max(sql) from duckdb_views)
+  - from pg_catalog.pg_views
+  - from information_schema.views
+  - from memory.__private.t
+  - from visits at (version => 1)
+  - select stats(fee) from visits
+  - select bitstring_agg(id) from patients
+  - select current_setting('memory_limit')
+  - select getvariable('x')
+  - select list_transform([1], lambda x :stats(x))
+  - pivot visits on code using max(stats(fee))
+  - pivot payroll on doctor
+  - pivot visits on code in (select doctor from payroll)
+  - select $1
+  - from readings
+  - [create temp view v as from readings, from v]
+  - [create temp view v as select 1, create or replace temp view v as from v]
+  - [create temp view v as from information_schema.tables]
+
+blind:  # the same in both worlds, whatever that is
+  - select (with payroll as (select 1) select 1), (from payroll)
+  - from payrol
+  - select pasport from patients
+  - select name::int from patients
+  - select phone::int from patients
+  - select count(*) from visits where (case when fee > 99 or id = 6 then 'x' else '1' end)::int = 1 and id = 4
+  - select null::nonsense
+  - explain from visits
+  - explain analyze select count(*) from readings where day = '2026-03-01'
+  - show tables
+  - show all tables
+  - from information_schema.tables
+  - select c.* from information_schema.columns c
+  - select count(*) from readings where day > '2026-01-01'

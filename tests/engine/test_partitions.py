@@ -1,0 +1,80 @@
+import pytest
+
+import shelduck
+from tests.support import write
+
+DAY = "'2026-03-02'"
+
+
+@pytest.mark.parametrize(
+    ("sql", "partitions"),
+    [
+        (f"from readings where day = {DAY}", 1),
+        (f"from readings r where r.day in ({DAY}, '2026-03-09') and pulse > 2", 2),
+        (f"from readings where (day = {DAY} and pulse = 1) or (day = '2026-03-03' and pulse = 2)", 2),
+        (f"from readings where not (day > {DAY} or pulse = 1)", 2),
+        ("from readings where strftime(day, '%a') = 'Mon'", 2),
+        ("from readings where day > current_date + 3650", 0),
+        (f"with r as (select day as d, sum(pulse) from readings group by all) from r where d = {DAY}", 1),
+        (f"from drugs left join readings r on r.id = drugs.id and r.day = {DAY}", 1),
+        (f"from drugs left join readings r on r.id = drugs.id where r.day = {DAY}", 1),
+        (f"from readings a join readings b on a.day = b.day where a.day = {DAY}", 1),
+        (f"from readings a join readings b using (day) where day = {DAY}", 1),
+        (f"with readings as (from readings where day = {DAY}) from readings", 1),
+        ("describe readings", 0),
+    ],
+)
+def test_reads_only_what_can_matter(nurse, sql, partitions):
+    assert {read.table: read.partitions for read in nurse.explain(sql=sql).plan.tables}["readings"] == partitions
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        f"from readings where day = {DAY} or pulse = 1",
+        f"from readings where not (day = {DAY} and pulse = 1)",
+        f"from readings r left join drugs on r.day = {DAY}",
+        "from drugs left join readings r on r.id = drugs.id where r.day is null",
+        f"from (from readings limit 3) where day = {DAY}",
+        f"from readings where day = {DAY} + (random() * 2)::int",
+        "from readings where day = (select max(day) from readings)",
+    ],
+)
+def test_what_cannot_be_proved_small_is_refused_with_a_predicate_that_works(nurse, sql):
+    with pytest.raises(shelduck.Refused, match="12 partitions") as refusal:
+        nurse.sql(sql.replace(f"{DAY} +", f"date {DAY} +"))
+    assert nurse.sql(f"select count(*) from readings WHERE {str(refusal.value).partition('WHERE')[2]}").rows == [(50,)]
+
+
+def test_a_schema_that_grew_has_every_column_in_its_widest_type(tmp_path):
+    files = {
+        "shelduck.yaml": "tables: {t: {files: t, partition: [y, m]}}",
+        "t/y=2025/m=01/a.parquet": "select 1 as n",
+        "t/y=2025/m=02/a.parquet": "select 2.5::double as n, 'x' as only_here",
+        "t/y=2026/m=01/a.parquet": "select 3 as n",
+        "t/y=2026/m=01/_SUCCESS": "",
+    }
+    session = shelduck.open(write(tmp_path, files)).session()
+    assert session.sql("select n, only_here, y, m from t where y = 2026").rows == [(3.0, None, 2026, "01")]
+    write(tmp_path, {"t/y=2026/m=02/a.parquet": "select 4 as n, true as newest"})
+    assert session.sql("select n, newest from t where y = 2026 order by n").rows == [(3.0, None), (4.0, True)]
+
+
+def test_a_row_filter_on_the_partition_key_prunes_before_the_limit(tmp_path):
+    files = {
+        "shelduck.yaml": "tables: {t: {files: 't/*/*.parquet', partition: tenant, max_partitions: 1}}",
+        "policies.yaml": "roles: {r: {tables: {t: {rows: tenant = $tenant, deny: [tenant]}}}}",
+        **{f"t/tenant={name}/a.parquet": f"select {n} as n" for n, name in enumerate(["a", "b%20c", "d"])},
+    }
+    assert shelduck.open(write(tmp_path, files)).session("r", {"tenant": "b c"}).sql("from t").rows == [(1,)]
+
+
+def test_require_filter_refuses_an_unfiltered_scan(tmp_path):
+    files = {
+        "shelduck.yaml": "tables: {t: {files: t, partition: k, require_filter: true}}",
+        "t/k=1/a.parquet": "select 5 as n",
+    }
+    session = shelduck.open(write(tmp_path, files)).session()
+    assert session.sql("select n from t where k = 1").rows == [(5,)]
+    with pytest.raises(shelduck.Refused, match="WHERE k = '1'"):
+        session.sql("from t")
