@@ -162,10 +162,13 @@ class _Checker:
     def policies(self, config: Config, claims: Mapping[str, object]) -> None:
         for role in config.policies.roles:
             rights = Rights(self._config, role)
-            for table in filter(rights.governs, rights.tables):
-                if all(name in self._columns for name in rights.lineage(table)):
+            lineages = sorted((list(rights.lineage(name)) for name in rights.tables if rights.governs(name)), key=len)
+            sound = {name for name in rights.tables if name in self._columns and not rights.governs(name)}
+            for table, *followed in lineages:
+                if table in self._columns and sound.issuperset(followed):
                     with self._testing(("policies", "roles", role, "tables", table), f"{role} on {table}", [table]):
                         try_policy(self._shared, rights, table, claims, user=_OPERATOR, data=self._data)
+                        sound.add(table)
 
     def _table_model(self, name: str, model: TableModel) -> None:
         for column in model.columns:

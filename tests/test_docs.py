@@ -1,0 +1,77 @@
+"""The docs' examples run, and nothing that a user can set is left out of them."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from shelduck.authoring.check_schema import FILES, schema_of
+from shelduck.authoring.demo import write_demo
+from shelduck.cli import COMMANDS, parser_of
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path.name: path.read_text(encoding="utf-8") for path in [*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")]}
+BLOCK = re.compile(r"^( *)```([^\n]*)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
+
+
+def examples(page):
+    return [(kind, textwrap.dedent(code)) for _, kind, code in BLOCK.findall(PAGES[page]) if kind in ("python", "sh")]
+
+
+def undocumented(words):
+    text = "\n".join(PAGES.values())
+    return sorted(word for word in words if not re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text))
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    write_demo(folder := tmp_path_factory.mktemp("demo"))
+    return folder
+
+
+@pytest.mark.parametrize("page", sorted(filter(examples, PAGES)))
+def test_examples_run(page, demo, tmp_path):
+    """In page order, in one process, so that a Python block can use the names of those before it."""
+    shutil.copytree(demo, tmp_path / "demo")
+    steps = [
+        f"exec(compile({code!r}, {page!r}, 'exec'))"
+        if kind == "python"
+        else f"__import__('subprocess').run(['bash', '-eo', 'pipefail', '-c', {code!r}], check=True)"
+        for kind, code in examples(page)
+    ]
+    ran = subprocess.run(
+        [sys.executable, "-c", "\n".join(steps)],
+        cwd=tmp_path,
+        env={**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert ran.returncode == 0, ran.stderr[-3000:]
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_every_key_is_documented(kind):
+    keys = {key for struct in schema_of(kind)["$defs"].values() for key in struct.get("properties", ())}
+    assert keys
+    assert undocumented(keys) == []
+
+
+def options(parser):
+    for action in parser._actions:
+        yield from (option for option in action.option_strings if option.startswith("--") and option != "--help")
+        if isinstance(action.choices, dict):
+            for name, subparser in action.choices.items():
+                yield from (name, *options(subparser))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_and_option_is_documented(command):
+    assert undocumented([f"shelduck {command}", *options(parser_of(command))]) == []
