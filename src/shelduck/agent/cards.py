@@ -18,11 +18,13 @@ from shelduck.sql.text import fold, quote
 
 _SAMPLED_ROWS, _SAMPLED_COLUMNS, _FEW_VALUES, _LONGEST_VALUE = 2_000, 40, 8, 60
 _MAPPED = 200
-_RESERVED = frozenset(
-    "all and any array as asc at by case cast check column constraint create default desc distinct do else end except "
-    "false for foreign from full group having in into is join left like limit not null offset on only or order "
-    "primary references right select show some table then to true union unique using when where window with".split()
-)
+_RESERVED_TEXT = """
+    all and any array as asc at by case cast check column constraint create default desc distinct do else
+    end except false for foreign from full group having in into is join left like limit not null offset on
+    only or order primary references right select show some table then to true union unique using when where
+    window with
+"""
+_RESERVED = frozenset(_RESERVED_TEXT.split())
 
 
 class Card(NamedTuple):

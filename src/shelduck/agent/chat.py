@@ -1,23 +1,37 @@
-"""One request to whichever model is configured."""
+"""One request, with no tools, to whichever model is configured."""
 
-import re
-from typing import Any, NamedTuple
+from typing import Any
 
+from shelduck.agent.meter import Message, Meter
 from shelduck.config import Config
 from shelduck.config.base import expand
 from shelduck.config.model import ModelSettings
-from shelduck.errors import ConfigError
+from shelduck.errors import ConfigError, missing_extra
 
 
-class Message(NamedTuple):
-    role: str
-    content: str
+def connection(config: Config) -> ModelSettings:
+    """The model's settings, with the environment read."""
+    settings = config.settings.model
+    if not settings or not settings.provider:
+        raise ConfigError("This needs a model. Set model.provider and model.name in shelduck.yaml.")
+    if settings.provider != "local":
+        import importlib.util
+
+        client = "boto3" if settings.provider == "bedrock" else settings.provider
+        if not all(map(importlib.util.find_spec, ("strands", client))):
+            raise missing_extra(f"The {settings.provider} provider", "agent")
+    return expand(settings)
 
 
-class Said(NamedTuple):
-    """`whole` is false if the reply ran into its limit of tokens."""
+def chat(
+    settings: ModelSettings, root: str, meter: Meter, messages: list[Message], schema: dict[str, Any] | None = None
+) -> str:
+    if settings.provider == "local":
+        from shelduck.agent import local
 
-    text: str
-    input_tokens: int
-    output_tokens: int
-    whole: bool = True
+        return local.chat(settings, root, meter, messages, schema)
+    import asyncio
+
+    from shelduck.agent import hosted
+
+    return asyncio.run(hosted.chat(settings, meter, messages, schema))

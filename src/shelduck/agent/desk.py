@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from shelduck.config import Config
 from shelduck.config.model import ModelSettings
+from shelduck.config.semantic import Dimension, Metric
 from shelduck.config.verified import VerifiedQuery
 from shelduck.engine import Door, Purpose, Result
 from shelduck.policy import Rights
@@ -52,6 +53,10 @@ class Desk(Protocol):
 
 def model_settings(desk: Desk) -> ModelSettings:
     return desk.config.settings.model or ModelSettings()
+
+
+def definitions(desk: Desk) -> dict[str, Metric | Dimension]:
+    return {**desk.model.metrics, **desk.model.dimensions}
 
 
 def kept(desk: Desk, make: Callable[[Desk], T]) -> T:

@@ -1,6 +1,7 @@
 """What the operator has written for the model: domains, business rules, the glossary and notes."""
 
 import re
+import textwrap
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from shelduck.agent.search import Index, weighted
 from shelduck.config.guidance import Domain, Rule
 from shelduck.errors import ConfigError
 
-_RULES, _GLOSSARY, _NOTES = 3_000, 1_200, 2_000
+_RULES, _GLOSSARY, _NOTES = 2_500, 800, 1_500
 """The characters that each may take in a prompt."""
 
 
@@ -22,16 +23,16 @@ class Guidance:
         self._root = Path(desk.config.root, "notes")
         self._hidden = hidden = kept(desk, hidden_names)
         self.domains: dict[str, Domain] = {}
-        for name, domain in getattr(semantic, "domains", {}).items():
+        for name, domain in semantic.domains.items():
             if (tables := tuple(filter(sees, domain.tables))) and not hidden.occur_in(name):
                 about = "" if hidden.occur_in(domain.description) else domain.description
                 self.domains[name] = Domain(tables, about, tuple(s for s in domain.synonyms if not hidden.occur_in(s)))
         rules = {
-            name: Rule(rule) if isinstance(rule, str) else rule for name, rule in getattr(semantic, "rules", {}).items()
+            name: Rule(rule) if isinstance(rule, str) else rule for name, rule in semantic.rules.items()
         }
         self._rules = {n: r for n, r in rules.items() if all(map(sees, r.tables)) and not hidden.occur_in(r.text)}
         self._rule_index = Index({name: weighted((1, rule.text)) for name, rule in self._rules.items()})
-        entries = {term: f"{term}: {meaning}" for term, meaning in getattr(semantic, "glossary", {}).items()}
+        entries = {term: f"{term}: {meaning}" for term, meaning in semantic.glossary.items()}
         self._glossary = {term: entry for term, entry in entries.items() if not hidden.occur_in(entry)}
         self._glossary_index = Index({term: weighted((4, term), (1, text)) for term, text in self._glossary.items()})
         self._notes: tuple[object, dict[str, str], Index] = (None, {}, Index({}))
@@ -69,8 +70,6 @@ class Guidance:
 
 
 def _sections(files: list[Path], hidden: Phrases) -> Iterator[str]:
-    import textwrap
-
     for file in files:
         try:
             text = file.read_text(encoding="utf-8-sig")
@@ -83,7 +82,7 @@ def _sections(files: list[Path], hidden: Phrases) -> Iterator[str]:
 
 def _fitting(texts: dict[str, str], wanted: list[str], room: int) -> list[str]:
     """The wanted texts that fit, in their written order, so that prompts share their beginnings."""
-    taken = set()
+    taken: set[str] = set()
     for key in dict.fromkeys(wanted):
         if key in texts and (len(texts[key]) <= room or not taken):
             taken.add(key)

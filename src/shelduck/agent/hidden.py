@@ -1,6 +1,7 @@
 """Tells whether the operator's prose names something that a role may not see."""
 
-from shelduck.agent.desk import Desk
+from shelduck.agent.desk import Desk, definitions
+from shelduck.config.semantic import Dimension, Metric
 from shelduck.language import words
 
 
@@ -26,9 +27,9 @@ def hidden_names(desk: Desk) -> Phrases:
     described = {table: model.columns for table, model in semantic.tables.items()}
     seen = {column for table in rights.tables for column in described.get(table, ())}
     names += [column for table in tables for column in described.get(table, ()) if column not in seen]
-    for name, one in (*semantic.metrics.items(), *semantic.dimensions.items()):
-        if name not in desk.model.metrics and name not in desk.model.dimensions:
-            names += [name, *one.synonyms]
+    every: dict[str, Metric | Dimension] = {**semantic.metrics, **semantic.dimensions}
+    for name in every.keys() - definitions(desk).keys():
+        names += [name, *every[name].synonyms]
     return Phrases([*names, *(name for name in config.verified if name not in desk.verified)])
 
 

@@ -4,11 +4,11 @@ import functools
 import os
 import secrets
 import threading
-from collections.abc import Callable
+import time
 from pathlib import Path
 from typing import Any
 
-from shelduck.agent.chat import Message, Said
+from shelduck.agent.meter import Message, Meter
 from shelduck.config.model import ModelSettings
 from shelduck.errors import ConfigError, Unavailable, missing_extra
 
@@ -16,13 +16,10 @@ _LOADING = threading.Lock()
 
 
 def chat(
-    settings: ModelSettings,
-    root: str,
-    messages: list[Message],
-    schema: dict[str, Any] | None = None,
-    stopped: Callable[[], bool] = bool,
-) -> Said:
-    """One reply. With `schema`, a grammar holds it to that JSON. Generation ends once `stopped()` is true."""
+    settings: ModelSettings, root: str, meter: Meter, messages: list[Message], schema: dict[str, Any] | None = None
+) -> str:
+    """One reply. With `schema`, a grammar holds it to that JSON, as far as the limit of tokens lets it get."""
+    meter.admit_request()
     with _LOADING:
         server = _server(settings.name, root, settings.context_tokens, settings.threads)
     request = {
@@ -39,17 +36,17 @@ def chat(
 
     def receive(chunk: Any) -> bool:
         chunks.extend(chunk if isinstance(chunk, list) else [chunk])
-        return stopped()
+        return meter.stop.is_set()
 
+    started = time.perf_counter()
     server.handle_chat_completions(request, receive)
+    meter.check()
     for chunk in chunks:
         if "choices" not in chunk:
             raise Unavailable(f"The local model failed: {chunk.get('error', chunk).get('message')}")
-    choices = [choice for chunk in chunks for choice in chunk["choices"]]
     usage = chunks[-1].get("usage", {}) if chunks else {}
-    text = "".join(choice["delta"].get("content") or "" for choice in choices)
-    whole = any(choice.get("finish_reason") == "stop" for choice in choices)
-    return Said(text, usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0), whole)
+    meter.charge(Path(settings.name).name, started, usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0))
+    return "".join(choice["delta"].get("content") or "" for chunk in chunks for choice in chunk["choices"])
 
 
 def model_file(name: str, root: str) -> str:

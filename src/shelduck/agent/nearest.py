@@ -1,10 +1,13 @@
-"""The real values nearest to a text filter that matched nothing."""
+"""Help with a miss: the real values nearest to a text filter, and the tables that do have a column."""
 
+import contextlib
+import re
 from collections.abc import Iterator
 
-from shelduck.agent.desk import Desk
+from shelduck.agent.desk import Desk, kept
 from shelduck.agent.privacy import Screen
 from shelduck.agent.query import Query
+from shelduck.agent.selection import Catalog
 from shelduck.engine import Result
 from shelduck.errors import ShelduckError
 from shelduck.sql import tree
@@ -41,6 +44,17 @@ def nearest_values(desk: Desk, screen: Screen, query: Query) -> dict[str, list[s
         if rows and rows[0][0] != text.strip("%"):
             found[f"{table}.{column} near {text[:200]}"] = [value for (value,) in rows]
     return found
+
+
+def column_hint(desk: Desk, query: Query, message: str) -> str:
+    """A sentence to append to DuckDB's complaint about a column, if other tables have it."""
+    if not (missing := re.search(r'(?:Referenced column|have a column named) "([^"]+)"', message)):
+        return ""
+    name, columns = fold(missing[1]), dict(kept(desk, Catalog).columns)
+    with contextlib.suppress(ShelduckError):
+        columns |= {table: [*map(fold, desk.door.columns(table))] for table in query.tables}
+    holders = sorted((table for table in columns if name in columns[table]), key=lambda t: t not in query.tables)
+    return f"\n{missing[1]} is a column of: {', '.join(holders[:5])}." if holders else ""
 
 
 def is_text(kind: str) -> bool:

@@ -2,7 +2,6 @@
 
 from shelduck.agent.desk import Desk, model_settings
 from shelduck.agent.query import Query
-from shelduck.config.base import expand
 from shelduck.errors import ConfigError, Refused, ShelduckError
 from shelduck.sql import tree
 from shelduck.sql.text import fold
@@ -16,7 +15,7 @@ class Screen:
         settings = model_settings(desk)
         self.schema_only = settings.send == "schema"
         self._marked: dict[str, set[str]] = {}
-        for name in expand(settings.never_send):
+        for name in settings.never_send:
             table, _, column = name.rpartition(".")
             self._marked.setdefault(fold(table), set()).add(fold(column))
 

@@ -9,11 +9,12 @@ from collections.abc import Iterable, Mapping
 from shelduck.language import words
 
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.4
-_SMALL_WORDS = frozenset(
-    "a all an and any are as at be been by can did do doe does each for from give has have how i in is it its many me "
-    "much not of on or per return show than that the their them there these this those to was we were what when where "
-    "which who whose with 的 了 是 有 在 和 各 个 多 少 多少 哪 些 哪些".split()
-)
+_SMALL_WORDS_TEXT = """
+    a all an and any are as at be been by can did do doe does each for from give has have how i in is it its
+    many me much not of on or per return show than that the their them there these this those to was we were
+    what when where which who whose with 的 了 是 有 在 和 各 个 多 少 多少 哪 些 哪些
+"""
+_SMALL_WORDS = frozenset(_SMALL_WORDS_TEXT.split())
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ation|ments?|ings?|ied|ed|ly|e|y)$")
 
 

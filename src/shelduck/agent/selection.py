@@ -1,9 +1,10 @@
 """Chooses the tables and metrics that a question is about, from what one role sees."""
 
+import contextlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from shelduck.agent.desk import Desk, kept
+from shelduck.agent.desk import Desk, definitions, kept
 from shelduck.agent.guidance import Guidance
 from shelduck.agent.hidden import hidden_names
 from shelduck.agent.search import Index, ranked, stem, terms, totals, weighted
@@ -28,17 +29,15 @@ class Catalog:
         self.models = {table: self._visible(desk, table) for table in self.tables}
         self.joins = desk.model.joins()
         self._model = model = desk.model
-        columns = {table: _column_names(desk, table, self.models[table]) for table in self.tables}
+        self.columns = columns = {table: _column_names(desk, table, self.models[table]) for table in self.tables}
         fields = {table: list(self._fields(table, columns[table])) for table in self.tables}
         defined = {}
-        for name, one in (*model.metrics.items(), *model.dimensions.items()):
+        for name, one in definitions(desk).items():
             defined[name] = weighted((3, " ".join((name, *one.synonyms))), (1, self.prose(one.description)))
             if one.table in fields:
                 fields[one.table].append((1.5, " ".join((name, *one.synonyms))))
         self._near: dict[str, set[str]] = {table: set() for table in self.tables}
-        self._groups: list[tuple[str, ...]] = []
         for tables, text in kept(desk, Guidance).groups():
-            self._groups.append(tables)
             for table in tables:
                 fields[table].append((0.3, text))
         self._tables = Index({table: weighted(*fields[table]) for table in self.tables})
@@ -73,33 +72,25 @@ class Catalog:
     def matching(self, text: str, count: int) -> list[str]:
         return self._tables.best(text, count)
 
-    def select(self, text: str, first: Sequence[str] = (), among: Sequence[str] | None = None) -> list[str]:
-        """Up to ten tables, best first: `first`, then those that match the words, and the ones that join them."""
-        allowed = self.tables if among is None else among
-        if len(allowed) <= WHOLE:
-            return list(allowed)
+    def select(self, text: str, first: Sequence[str] = (), domain: Collection[str] = ()) -> list[str]:
+        """Up to ten tables: `first`, then those that match the words or lie in `domain`, and those that join them."""
+        if len(self.tables) <= WHOLE:
+            return self.tables
         matches = self._tables.matches(text)
-        if among is not None:
-            inside = set(among)
-            matches = [{table: score for table, score in match.items() if table in inside} for match in matches]
-            first = [table for table in first if table in inside]
         own = totals(matches)
-        seeds = list(dict.fromkeys([*first, *ranked(own)[:_CANDIDATES]]))
         # A table counts for more if its neighbours hold the question's other words.
-        together = {table: self._cover(matches, table) for table in seeds}
+        together = {table: self._cover(matches, table) for table in ranked(own)[:_CANDIDATES]}
         best = max(together.values(), default=0) or 1
-        scores = {table: own.get(table, 0) * (together[table] / best) ** 3 for table in seeds}
+        scores = {table: own[table] * (cover / best) ** 3 for table, cover in together.items()}
         top = max(scores.values(), default=0) or 1
-        scores |= dict.fromkeys(first, 2 * top)
+        scores |= {table: scores.get(table, 0) + top / 2 for table in domain} | dict.fromkeys(first, 2 * top)
         lent: dict[str, list[float]] = {}
         for table in ranked(scores)[:WHOLE]:
             for other in self._near[table]:
                 lent.setdefault(other, []).append(scores[table])
-        for table, loans in lent.items():
-            if among is None or table in inside:
-                strongest = sorted([*loans, 0], reverse=True)
-                scores[table] = scores.get(table, 0) + 0.25 * strongest[0] + 0.5 * strongest[1]
-        return list(dict.fromkeys([*first, *ranked(scores), *allowed[:WHOLE]]))[:WHOLE]
+        for table, (strongest, *others) in lent.items():
+            scores[table] = scores.get(table, 0) + 0.25 * strongest + 0.5 * max(others, default=0)
+        return list(dict.fromkeys([*first, *(ranked(scores) or self.tables)]))[:WHOLE]
 
     def _cover(self, matches: list[dict[str, float]], table: str) -> float:
         near = self._near[table]
@@ -123,11 +114,9 @@ class Catalog:
 def _column_names(desk: Desk, table: str, model: TableModel) -> list[str]:
     names = [*model.columns, *model.key]
     place = next(iter(desk.config.settings.tables[table].locations.values()))
-    if WHOLE < len(desk.rights.tables) <= _READ_SCHEMAS and place.files and "://" not in str(place.files):
-        try:
+    if len(desk.rights.tables) <= _READ_SCHEMAS and place.files and "://" not in str(place.files):
+        with contextlib.suppress(ShelduckError):
             names += desk.door.columns(table)
-        except ShelduckError:
-            pass
     return list(dict.fromkeys(map(fold, names)))
 
 

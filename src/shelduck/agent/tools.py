@@ -10,7 +10,7 @@ from shelduck.agent import cards, showing, specs
 from shelduck.agent.cards import data_map
 from shelduck.agent.desk import Desk, model_settings
 from shelduck.agent.fanout import repeated_sum
-from shelduck.agent.nearest import is_empty, nearest_values
+from shelduck.agent.nearest import column_hint, is_empty, nearest_values
 from shelduck.agent.privacy import Screen
 from shelduck.agent.query import Query, read_query
 from shelduck.agent.specs import ToolSpec
@@ -28,7 +28,7 @@ _FROM_ROWS = ("columns", "rows", "sample", "summary", "nearest_values", "error",
 _SLOT_TYPES: dict[object, Any] = {"integer": int, "number": Decimal, "date": dt.date, "string": str, "period": str}
 _WITHHELD = "The user gets these rows, but the operator does not let a model see them. Do not guess at them."
 _LARGE = "Too large to show whole: this is a sample. The user gets every row. Query the handle for totals or details."
-_REPAIR = "Aggregate each table before joining, or use EXISTS or a metric. If it is intended, set allow_repeats."
+_REPAIR = "Aggregate each table before joining, or use EXISTS or a metric, unless the repeats are intended."
 
 
 class ToolReply(msgspec.Struct, frozen=True):
@@ -143,7 +143,8 @@ class Toolbox:
         try:
             result = self._desk.door.run(sql, self._purpose)
         except ShelduckError as error:
-            return failure(error, screen.message(error, query))
+            message = screen.message(error, query)
+            return failure(error, message + (column_hint(self._desk, query, message) if query else ""))
         data = ({"governed": result.governed} if tainted else _heading(result)) | (notes or {})
         if withheld := tainted or screen.schema_only:
             data |= {"note": _WITHHELD} | ({} if screen.names_are_data(query) else {"columns": result.columns})
@@ -164,7 +165,7 @@ class Toolbox:
 
 
 def checked(spec: ToolSpec, arguments: object) -> dict[str, Any]:
-    """A tool's arguments, without those that are null. Lists are left to the metric request, which takes one or many."""
+    """A tool's arguments, without those that are null. A metric request checks its own lists."""
     if not isinstance(arguments, dict | None):
         raise QueryError(f"The arguments of {spec.name} must be an object.")
     given = {key: value for key, value in (arguments or {}).items() if value is not None}

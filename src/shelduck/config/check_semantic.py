@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from shelduck.config import check_guidance
 from shelduck.config.base import Fault, Place
 from shelduck.config.checks import Checker
 from shelduck.config.joins import Graph, Path, Via, branch
@@ -16,6 +17,7 @@ _AGGREGATING_MACROS = frozenset({"geomean", "geometric_mean", "wavg", "weighted_
 
 
 def check(checker: Checker) -> None:
+    check_guidance.check(checker)
     semantic, definitions = checker.config.semantic, _Definitions(checker)
     for name, model in semantic.tables.items():
         checker.table(("tables", name), name)

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from shelduck.config.base import Value
+from shelduck.config.guidance import Domain, Rule
 
 
 class Reference(NamedTuple):
@@ -65,3 +66,6 @@ class Semantics(Value, frozen=True):
     tables: dict[str, TableModel] = {}
     dimensions: dict[str, Dimension] = {}
     metrics: dict[str, Metric] = {}
+    domains: dict[str, Domain] = {}
+    rules: dict[str, str | Rule] = {}
+    glossary: dict[str, str] = {}

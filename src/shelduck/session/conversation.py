@@ -89,7 +89,7 @@ def _holds(entry: _Entry, desk: Desk) -> bool:
 def _stored(reading: "Reading | None") -> dict[str, Any]:
     if reading is None:
         return {}
-    return dict(_encoded(reading.arguments if hasattr(reading, "query") else reading.request))
+    return dict(_encoded(reading.request if hasattr(reading, "request") else reading.arguments))
 
 
 def _revived(turn: Turn, desk: Desk) -> "Reading | None":

@@ -1,0 +1,59 @@
+"""For a model that cannot call tools reliably: it writes one query under a JSON schema, and mends it after errors."""
+
+import msgspec
+
+from shelduck.agent.chat import chat
+from shelduck.agent.findings import Finding, Notebook
+from shelduck.agent.instructions import SQL_REPLY
+from shelduck.agent.meter import Message
+from shelduck.config.model import ModelSettings
+from shelduck.errors import Unanswered
+
+_TRIES = 4
+_MEND = "{}\nWrite the whole query again, corrected."
+_NO_MATCH = "No row matches.\n{}\nIf one of these real values is meant, use it. Otherwise give the same query."
+
+
+class _Reply(msgspec.Struct):
+    sql: str
+    say: str = ""
+
+
+def write(settings: ModelSettings, root: str, notebook: Notebook, system: str, prompt: str) -> Finding:
+    opening = [Message("system", system), Message("user", prompt)]
+    messages, problem, hinted = opening, "Its replies were not the JSON that was asked for.", False
+    refused: dict[str, str] = {}
+    for _ in range(_TRIES):
+        if not notebook.meter.admit_tool():
+            raise notebook.meter.out_of_tools()
+        text = chat(settings, root, notebook.meter, messages, SQL_REPLY)
+        try:
+            written = msgspec.json.decode(text, type=_Reply)
+        except msgspec.DecodeError:
+            messages, settings = opening, _varied(settings)
+            continue
+        if not (sql := written.sql.strip()):
+            return notebook.finding(written.say)
+        reply = notebook.call("run_sql", {"sql": sql, "allow_repeats": refused.get(sql) == "RepeatedRows"})
+        if not reply.is_error and (hinted or "nearest_values" not in reply.data):
+            return notebook.finding("")
+        if sql in refused:  # it is stuck on its own mistake, so it starts afresh
+            messages, settings = opening, _varied(settings)
+            continue
+        if reply.is_error:
+            refused[sql], problem = reply.data["code"], reply.data["error"]
+        hinted |= not reply.is_error
+        advice = (_MEND if reply.is_error else _NO_MATCH).format(reply.text.partition("\n")[2])
+        messages = [*messages, Message("assistant", text), Message("user", advice)]
+    try:
+        return notebook.finding("")
+    except Unanswered:
+        raise Unanswered(f"The model could not write a working query. {problem}") from None
+
+
+def _varied(settings: ModelSettings) -> ModelSettings:
+    """A local model is otherwise deterministic, and would repeat itself."""
+    if settings.provider != "local":
+        return settings
+    options = {"temperature": 0.6, **settings.options, "seed": settings.options.get("seed", 0) + 1}
+    return msgspec.structs.replace(settings, options=options)
