@@ -1,107 +1,23 @@
 """Checks that every word did some work, and that a request is the only thing that its words could mean."""
 
 from shelduck.language.lattice import Lattice
-from shelduck.language.phrases import Item, Unclear
+from shelduck.language.phrases import Item, Unclear, kinds
 from shelduck.language.ranking import Found
 from shelduck.semantic.request import MetricRequest
 
-_CLAUSES = frozenset(
-    [
-        "metric",
-        "basis",
-        "threshold",
-        "test",
-        "group",
-        "dim",
-        "grain",
-        "label",
-        "filter",
-        "period",
-        "against",
-        "baseline",
-        "top",
-        "most",
-        "limit",
-        "sort",
-        "sorted",
-        "sort_key",
-        "direction",
-        "alphabetical",
-        "share",
-        "part_of",
-        "running",
-        "trend",
-        "change",
-        "as_of",
-        "every",
-        "ever",
-    ]
+_CLAUSES = kinds(
+    "metric basis threshold test group dim grain label filter period against baseline top most limit sort "
+    "sorted sort_key direction alphabetical share part_of running trend change as_of every ever"
 )
-_ASIDES = frozenset(
-    [
-        "verb",
-        "prep",
-        "and",
-        "comma",
-        "is",
-        "have",
-        "amount",
-        "list",
-        "only",
-        "which",
-        "who",
-        "their",
-        "all",
-        "now",
-        "apart",
-        "contrast",
-        "compared",
-        "breakdown",
-        "again",
-        "between",
-        "aggregate",
-        "grouped",
-    ]
+_ASIDES = kinds(
+    "verb prep and comma is have amount list only which who their all now apart contrast compared breakdown "
+    "again between aggregate grouped"
 )
-_AFTER_PREP = frozenset(
-    [
-        "metric",
-        "basis",
-        "threshold",
-        "dim",
-        "grain",
-        "label",
-        "filter",
-        "noun",
-        "top",
-        "most",
-        "limit",
-        "all",
-        "every",
-        "ever",
-        "only",
-        "which",
-        "as_of",
-        "share",
-        "test",
-    ]
+_AFTER_PREP = kinds(
+    "metric basis threshold dim grain label filter noun top most limit all every ever only which as_of share test"
 )
-_AFTER_AND = frozenset(
-    [
-        "group",
-        "sort",
-        "sort_key",
-        "direction",
-        "share",
-        "running",
-        "change",
-        "threshold",
-        "top",
-        "which",
-        "again",
-        "only",
-    ]
-)
+_AFTER_AND = kinds("group sort sort_key direction share running change threshold top which again only")
+_PLAIN = (_CLAUSES | {"prep", "and", "comma", "is", "have"}) - {"every"}
 _BEFORE_METRIC = frozenset(("share", "running", "change"))
 
 
@@ -183,6 +99,24 @@ def _listed(lattice: Lattice, items: list[Item], metrics: list[Item]) -> None:
 def sense(lattice: Lattice, items: list[Item], found: Found, request: MetricRequest, following: bool) -> None:
     grouped = bool(request.by or request.grain)
     selective = request.limit or request.having
+    if not selective and "中" in lattice.text.tokens and not request.share_of:
+        for item in found.get("period", ()):
+            if lattice.text.at(item.end) == "中" and not grouped:
+                raise Unclear("periods", item)  # 3月中 may be the middle of March
+    across = [item for item in found.get("group", ()) if item.value.word == "across"]
+    if across and any(item.value.said for item in found.get("metric", ())):
+        raise Unclear("subject", *across)  # "total sales across regions" may be one number
+    if not found.keys() <= _PLAIN:
+        _asides(lattice, items, found, request, following)
+    _derived(items, request)
+    _mentions(lattice, found, request, grouped)
+    _crossings(lattice, found, request)
+
+
+def _asides(lattice: Lattice, items: list[Item], found: Found, request: MetricRequest, following: bool) -> None:
+    """Words such as "which" and "breakdown" promise a shape of answer, which the request must have."""
+    grouped, selective = request.by or request.grain, request.limit or request.having
+    _bystanders(lattice, found, request)
     for kind in ("which", "who"):
         if kind in found and not (selective or request.share_of or _asks_amount(lattice, items, found[kind][0])):
             raise Unclear("rows", *found[kind])
@@ -199,9 +133,11 @@ def sense(lattice: Lattice, items: list[Item], found: Found, request: MetricRequ
         totalled = any(item.value.said & {"sum", "whole", "count"} for item in found.get("metric", ()))
         if not (totalled or grouped or found["every"][0].value in [f.dimension for f in request.filters]):
             raise Unclear("subject", *found["every"])
-    across = [item for item in found.get("group", ()) if item.value.word == "across"]
-    if across and any(item.value.said for item in found.get("metric", ())):
-        raise Unclear("subject", *across)  # "total sales across regions" may be one number
+
+
+def _derived(items: list[Item], request: MetricRequest) -> None:
+    """A share, a change or a running total is only shown: nothing is ranked or filtered by it."""
+    selective = request.limit or request.having
     by_value = request.order and request.order[0].name in request.metrics
     if (request.compare or request.running_total) and (selective or by_value):
         raise Unclear("derived", *items)
@@ -211,9 +147,6 @@ def sense(lattice: Lattice, items: list[Item], found: Found, request: MetricRequ
         raise Unclear("derived", *items)
     if request.share and request.limit_per:
         raise Unclear("derived", *items)
-    _mentions(lattice, found, request, grouped)
-    _bystanders(lattice, found, request)
-    _crossings(lattice, found, request)
 
 
 def _asks_amount(lattice: Lattice, items: list[Item], word: Item) -> bool:

@@ -33,6 +33,7 @@ _SAY = {
     "is null": ("{} is empty", "{}为空"),
     "is not null": ("{} is not empty", "{}不为空"),
     "having": ("keeping those with {}", "只保留{}的"),
+    "present": ("not listing those with no rows at all", "不含完全没有数据的"),
     "top": ("the {} with the highest {}", "{1}最高的{0}个"),
     "bottom": ("the {} with the lowest {}", "{1}最低的{0}个"),
     "first": ("the first {}", "前{}行"),
@@ -60,7 +61,7 @@ def describe(request: MetricRequest, language: Language = "en", label: Callable[
     """`label` gives the word for a metric or a dimension."""
 
     def named(*names: str) -> str:
-        shown = (_say(language, name) if name == request.grain else label(name) for name in names)
+        shown = [_say(language, name) if name == request.grain else label(name) for name in names]
         return _say(language, "and").join(shown)
 
     def conditions(filters: tuple[Filter, ...]) -> str:
@@ -75,6 +76,8 @@ def describe(request: MetricRequest, language: Language = "en", label: Callable[
         parts.append(_say(language, "where", conditions(request.filters)))
     for test in request.having:
         parts.append(_say(language, "having", f"{label(test.metric)} {test.operator} {_shown(test.value)}"))
+    if request.having and all(test.operator in ("<", "<=") for test in request.having):
+        parts.append(_say(language, "present"))
     order = list(request.order)
     if request.limit is not None:
         if len(order) == 1 and order[0].name not in groups:

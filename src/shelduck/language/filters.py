@@ -129,7 +129,7 @@ def _fitting(scope: Scope, value: Item, prep: str | None) -> Options:
 def _may_meet(scope: Scope, one: Item, other: Item, between: set[str], negated: bool) -> bool:
     """Whether values of two dimensions, said in a row, are plainly two conditions that both hold."""
     if negated:
-        return bool(between) and "versus" not in between
+        return bool(between) and between.isdisjoint(("versus", "prep"))
     both_named = {one.start, other.start} <= scope.lattice.named and "is" in scope.kinds
     predicate = scope.lattice.text.at(one.start - 1) in ("is", "are", "was", "were", "both")
     return between <= {"comma"} or ((both_named or predicate) and between <= {"and", "comma"})

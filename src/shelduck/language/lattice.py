@@ -20,7 +20,7 @@ Options = dict[str, tuple[Scalar, ...]]
 _VALUE_TOKENS = 24
 _STEPS = 4_000
 _GLUE = frozenset(("filler", "article", "prep", "and", "or", "is", "have", "by", "as", "again", "counter", "comma"))
-_DEARER = frozenset(("value", "noun", "metric"))
+_DEARER = frozenset(("value", "noun", "metric", "number"))
 _DOUBTFUL = frozenset(("verb", "series", "now"))
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -210,6 +210,8 @@ class Lattice:
         return item.kind != "metric" or not item.value.needs
 
     def _cost(self, item: Item) -> int:
+        if item.kind == "number":  # "in 2025" is a year before it is an amount
+            return 3 if self.text.at(item.start - 1) in ("in", "during") else 2
         if item.kind == "value":
             return 8 if (item.start, item.end) in self._penalty else 2
         return 3 if item.kind == "noun" or (item.kind == "metric" and item.value.needs) else 2

@@ -35,6 +35,10 @@ REASONS = {
         "{0} may ask about single rows, and I answer only with a metric's totals.",
         "{0}可能是在问明细，而我只能回答指标的汇总。",
     ),
+    "absent": (
+        "{0} asks for those with no rows, which a metric does not list.",
+        "{0}问的是没有数据的对象，而指标不会列出它们。",
+    ),
     "percent": (
         "I do not know whether {1} is a fraction or a percentage. Give {0} as a plain number.",
         "我不知道{1}是小数还是百分数，请把{0}写成普通数字。",

@@ -59,3 +59,7 @@ class Phrases:
             if key not in self.prefixes:
                 break
         return found
+
+
+def kinds(names: str) -> frozenset[str]:
+    return frozenset(names.split())

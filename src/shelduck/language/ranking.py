@@ -36,6 +36,9 @@ def rank(lattice: Lattice, found: Found, shown: list[str], subject: Item | None,
     if mention and not mention.value.said and _is_one_row(lattice, mention, sense):
         raise Unclear("rows", mention)
 
+    if subject and not mosts and mention and mention.kind == "metric" and _is_of_the_top(lattice, mention, tops[0]):
+        raise Unclear("ranking", *said)
+
     if subject:
         if len(groups) > 0 and any(group.word in ("series", "across") for group in groups):
             raise Unclear("ranking", *said)
@@ -55,6 +58,16 @@ def rank(lattice: Lattice, found: Found, shown: list[str], subject: Item | None,
     if several or (not mosts and text.at(tops[0].start) not in ("top", "bottom")):
         raise Unclear("how_many", *said)
     return Ranking((Order(metric, descending),), 1, per)
+
+
+def _is_of_the_top(lattice: Lattice, mention: Item, top: Item) -> bool:
+    """ "Orders of the top customer" does not say by what, and "sales from the top ten" may be one total."""
+    text = lattice.text
+    if text.language == "zh" and mention.start < top.start:
+        return False
+    totalled = mention.value.said or "from" in text.tokens[mention.end : top.start]
+    name = mention.value.name
+    return bool(totalled) or lattice.vocabulary.is_count(name) or not lattice.vocabulary.takes_verb(name, "sale")
 
 
 def _ranks_within(lattice: Lattice, found: Found, subject: Item) -> bool:
@@ -125,5 +138,8 @@ def thresholds(lattice: Lattice, found: Found) -> list[Threshold]:
                 value = Decimal(value) * scale / 100
             elif unit == "currency" and vocabulary.countable(name):
                 raise Unclear("rows", item)
+            whole = operator == "<" and value == 1 and vocabulary.is_count(name)
+            if whole or (value == 0 and operator in ("=", "<=")):
+                raise Unclear("absent", item)
             made.append(Threshold(name, operator, value))
     return made

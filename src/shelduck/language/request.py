@@ -104,6 +104,8 @@ class _Builder:
     def _groups(self, asked: list[Group], sorted_by: list[Group], has_subject: bool) -> list[Group]:
         """A follow-up's "by" replaces the last one of its sort, time or not; "also" adds, "instead" replaces all."""
         base = self.base
+        if not (self.following or sorted_by) and len(asked) < 2:
+            return asked
         kept = [Group(name, False, "by") for name in base.by] + [Group(base.grain or "", True, "by")] * bool(base.grain)
         if asked and ("instead" in self.again or (has_subject and self.ranked)):
             kept = []
@@ -120,6 +122,8 @@ class _Builder:
     def _filters(self, groups: list[Group]) -> tuple[tuple[Filter, ...], tuple[Filter, ...], list[Group]]:
         """The filters; those whose share is wanted; and the groups that "X vs Y" asks for."""
         found = self.found
+        if not self.following and found.keys().isdisjoint(("filter", "share", "part_of")):
+            return (), (), []
         items = found.get("filter", [])
         apart = not found.keys().isdisjoint(("apart", "contrast", "compared"))
         split = [

@@ -83,7 +83,8 @@ def _prefixed(scope: Scope, items: list[Item]) -> list[Item] | None:
     """月销售额 is monthly sales."""
     if scope.lattice.text.at(items[0].start).isascii() or not scope.kinds.isdisjoint(("which", "most", "top", "test")):
         return None
-    return one("group", Group(items[0].value, True, "series"), items)
+    adjacent = any(item.kind == "metric" for item in scope.lattice.edges[items[0].end])
+    return one("group", Group(items[0].value, True, "series"), items) if adjacent else None
 
 
 def _closing(_: Scope, items: list[Item]) -> list[Item]:

@@ -8,6 +8,7 @@ from shelduck.language.phrases import Item, Unclear
 from shelduck.semantic.request import Grain, Period
 
 Compare = Literal["previous", "year"]
+_TIMED = frozenset(("period", "against", "baseline", "ever", "change"))
 
 
 class Timing(NamedTuple):
@@ -18,6 +19,8 @@ class Timing(NamedTuple):
 
 def timing(lattice: Lattice, found: dict[str, list[Item]], known: Timing) -> Timing:
     """`known` holds the grain that was asked for, and what a follow-up inherits."""
+    if _TIMED.isdisjoint(found):
+        return known
     periods, against = found.get("period", []), [item.value for item in found.get("against", ())]
     period, grain, compare = known
     if len(periods) == 2 and not against and ("contrast" in found or "compared" in found):
