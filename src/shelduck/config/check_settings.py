@@ -4,6 +4,7 @@ import zoneinfo
 
 from shelduck.config.base import Fault
 from shelduck.config.checks import Checker
+from shelduck.config.databases import MCPSource
 from shelduck.errors import did_you_mean
 from shelduck.sql.text import fold
 
@@ -15,6 +16,7 @@ def check(checker: Checker) -> None:
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
         hint = did_you_mean(settings.timezone, sorted(zoneinfo.available_timezones()))
         raise Fault(("settings", "timezone"), f"unknown time zone {settings.timezone}.{hint}") from None
+    _tool_servers(checker)
     seen: dict[str, str] = {}
     for name, table in settings.tables.items():
         place = ("settings", "tables", name)
@@ -35,3 +37,13 @@ def check(checker: Checker) -> None:
                 checker.known(at, "source", source, settings.sources)
         if (table.max_partitions or table.require_filter) and table.files and not table.partition:
             raise Fault(place, f"{name} limits its partitions but names no partition column.")
+
+
+def _tool_servers(checker: Checker) -> None:
+    servers = {name: own for name, own in checker.config.settings.sources.items() if isinstance(own, MCPSource)}
+    for name, server in servers.items():
+        if bool(server.token) + server.forward_token + bool(server.aws_region) > 1:
+            raise Fault(("settings", "sources", name), "give only one of token, forward_token and aws_region.")
+    for name, role in checker.config.policies.roles.items():
+        for source in role.tools:
+            checker.known(("policies", "roles", name, "tools", source), "mcp source", source, servers)

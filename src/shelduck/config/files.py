@@ -1,11 +1,16 @@
 """Turns a project's YAML files into a `Config`."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from shelduck.config.base import Fault, Place
 from shelduck.config.checks import compiled
+from shelduck.config.loading import state_folder
+from shelduck.config.mounts import Listings, mounted_schemas, read_listings, unlisted, with_mounts
 from shelduck.config.policies import OPEN, Policies
 from shelduck.config.project import Config
 from shelduck.config.reader import Document
@@ -26,6 +31,7 @@ class ProjectFiles:
         self._origins["settings",] = main, ()
         settings, policies = main.read(Settings), OPEN
         self.environment = main.environment
+        self.listings: Listings = {}
         sections: dict[str, dict[str, Any]] = {section: {} for section in (*Semantics.__struct_fields__, "verified")}
         for name in names:
             if name.startswith("policies."):
@@ -45,13 +51,24 @@ class ProjectFiles:
                     self._claim(("verified", query.name), document, (at,))
                     sections["verified"][query.name] = query
         verified = sections.pop("verified")
-        self._unchecked = Config(str(root), settings, policies, Semantics(**sections), verified)
+        self.unchecked = Config(str(root), settings, policies, Semantics(**sections), verified)
 
     def compile(self) -> Config:
-        try:
-            return compiled(self._unchecked)
-        except Fault as fault:
-            raise ConfigError(f"{self.where(fault.place)}: {fault}") from None
+        """With the tables of mounted schemas as they were last listed."""
+        config = self.unchecked
+        if mounted_schemas(config.settings):
+            self.listings = read_listings(state_folder(Path(config.root)))
+        granted = (role.tables for role in config.policies.roles.values() if not isinstance(role.tables, str))
+        wanted = [*config.semantic.tables, *(name for tables in granted for name in tables)]
+        while True:
+            try:
+                settings = with_mounts(config.settings, self.listings, wanted)
+                return compiled(msgspec.structs.replace(config, settings=settings))
+            except Fault as fault:
+                unknown = re.match(r"unknown table (\w+)\.(?!\w)", str(fault))
+                if not (unknown and unknown[1] not in wanted and unlisted(config.settings, self.listings)):
+                    raise ConfigError(f"{self.where(fault.place)}: {fault}") from None
+                wanted.append(unknown[1])  # it may lie in a source that is down
 
     def where(self, place: Place) -> str:
         """`file:line` of a place such as `("metrics", "revenue")` or `("policies", "roles", "analyst")`."""

@@ -4,10 +4,12 @@ import contextlib
 import os
 import time
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
+from shelduck.config.mounts import Listings, mounted_schemas, read_listings
 from shelduck.config.project import Config
 from shelduck.errors import ConfigError
 
@@ -21,6 +23,7 @@ class _Cached(msgspec.Struct):
     stamps: list[Stamp]
     environment: dict[str, str]
     config: msgspec.Raw
+    listings: Listings
 
 
 class Watch:
@@ -45,7 +48,8 @@ def find_root(folder: str | os.PathLike[str]) -> Path:
     return root
 
 
-def load(folder: str | os.PathLike[str]) -> Config:
+def load(folder: str | os.PathLike[str], list_mounts: Callable[[Config], object] | None = None) -> Config:
+    """`list_mounts` saves new listings of the mounted schemas. It is called only if the project must be compiled."""
     root = find_root(folder)
     found = stamps(root)
     key = [*found, *_stamps_of_code()]
@@ -54,17 +58,21 @@ def load(folder: str | os.PathLike[str]) -> Config:
         cached = msgspec.json.decode(cache.read_bytes(), type=_Cached)
         if cached.stamps == key and cached.environment == _digests(cached.environment):
             config = msgspec.json.decode(cached.config, type=Config)
-            if config.root == str(root):
+            listings = read_listings(cache.parent) if mounted_schemas(config.settings) else {}
+            if config.root == str(root) and cached.listings == listings:
                 return config
 
     from shelduck.config.files import ProjectFiles
 
     started = time.time_ns()
     files = ProjectFiles(root, [stamp[0] for stamp in found])
+    if list_mounts and mounted_schemas(files.unchecked.settings):
+        list_mounts(files.unchecked)
     config = files.compile()
     # A file written within the clock's last tick could change again and keep its stamp.
     if all(started - stamp[3] > _SETTLED_NS for stamp in found):
-        write_cache(cache, _Cached(key, _digests(files.environment), msgspec.Raw(msgspec.json.encode(config))))
+        encoded = msgspec.Raw(msgspec.json.encode(config))
+        write_cache(cache, _Cached(key, _digests(files.environment), encoded, files.listings))
     return config
 
 

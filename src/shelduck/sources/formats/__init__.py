@@ -8,9 +8,9 @@ from shelduck.sources.formats.base import Format, Layout
 
 __all__ = ["Format", "Layout", "format_name", "format_of"]
 
-_CLASSES = {"parquet": "Parquet", "csv": "CSV", "json": "JSON"}
+_CLASSES = {"parquet": "Parquet", "csv": "CSV", "json": "JSON", "excel": "Excel"}
 _ENDINGS = {"parquet": "parquet", "pq": "parquet", "csv": "csv", "tsv": "csv"}
-_ENDINGS |= {"json": "json", "jsonl": "json", "ndjson": "json"}
+_ENDINGS |= {"json": "json", "jsonl": "json", "ndjson": "json", "xlsx": "excel", "xlsm": "excel"}
 
 
 def format_name(path: str) -> str | None:

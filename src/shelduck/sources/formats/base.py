@@ -35,9 +35,13 @@ class Format(ABC):
         """A query for the files' rows, and its columns. `own` describes these files, `whole` the whole table."""
 
 
-def reader_arguments(paths: Sequence[str], hive: Columns) -> str:
+def exact_paths(paths: Sequence[str]) -> str:
+    """A list in which no name is taken for a pattern."""
+    return literal([re.sub(r"[*?\[]", r"[\g<0>]", path) for path in paths])
+
+
+def reader_arguments(paths: Sequence[str], hive: Columns, *, by_name: bool = True) -> str:
     """What every one of DuckDB's file readers takes."""
-    exact = [re.sub(r"[*?\[]", r"[\g<0>]", path) for path in paths]
     types = ", ".join(f"{literal(key)}: {literal(kind)}" for key, kind in hive.items())
     folders = f"hive_partitioning = true, hive_types = {{{types}}}" if hive else "hive_partitioning = false"
-    return f"{literal(exact)}, {folders}" + (", union_by_name = true" if len(paths) > 1 else "")
+    return f"{exact_paths(paths)}, {folders}" + (", union_by_name = true" if by_name and len(paths) > 1 else "")

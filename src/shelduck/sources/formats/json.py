@@ -1,18 +1,77 @@
-"""JSON files."""
+"""JSON files: an array of objects, or one object after another."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
+import duckdb
+
+from shelduck.errors import SourceError
 from shelduck.sources.base import Columns, describe
-from shelduck.sources.formats.base import Format, Layout, reader_arguments
+from shelduck.sources.formats.base import reader_arguments
+from shelduck.sources.formats.grid import Grid, GridFormat, Reader, Survey, distinct, shown
+from shelduck.sql.text import fold, literal, quote
 from shelduck.sql.tree import Connection
 
+_NESTED = {"OBJECT", "ARRAY"}
+_NUMBERS = {"BIGINT", "UBIGINT", "DOUBLE"}
+_LARGEST = "maximum_object_size = 67108864"
+_NO_GUESSES = (
+    "sample_size = -1, maximum_sample_files = -1, field_appearance_threshold = 0,"
+    " dateformat = '%Y-%m-%d', timestampformat = '%Y-%m-%dT%H:%M:%S'"
+)
 
-class JSON(Format):
-    def describe(self, db: Connection, paths: Sequence[str], hive: Columns) -> Layout:
-        return Layout(describe(db, self._query(paths, hive)))
 
-    def read(self, paths: Sequence[str], hive: Columns, own: Layout, whole: Layout) -> tuple[str, Columns]:
-        return self._query(paths, hive), own.columns
+class JSON(GridFormat):
+    is_sheet = False
 
-    def _query(self, paths: Sequence[str], hive: Columns) -> str:
-        return f"FROM read_json({reader_arguments(paths, hive)}, sample_size = -1)"
+    def surveys(self, db: Connection, paths: Sequence[str]) -> Iterable[tuple[Grid, Survey]]:
+        files = reader_arguments(paths, {}, by_name=False)
+        try:
+            kinds = _kinds(db, files)
+            names = dict(zip(kinds, distinct(kinds, shown(paths[0])), strict=True))
+            nested = _nested(db, files, [key for key in kinds if kinds[key] & _NESTED])
+        except duckdb.InvalidInputException as error:
+            reason = re.split(r"\n|\. +(?:Try|Did)", str(error).removeprefix("Invalid Input Error: "))[0].rstrip(". ")
+            raise SourceError(f"{reason}. Save the file as plain UTF-8 JSON, with no BOM or comments.") from None
+        if kinds:
+            columns = ", ".join(f"{quote(key)}: {literal(nested.get(key, 'VARCHAR'))}" for key in kinds)
+            reader = Reader(
+                "FROM read_json(", f", columns = {{{columns}}}, format = 'auto', records = true, {_LARGEST})"
+            )
+            has_numbers = any(found & _NUMBERS for found in kinds.values())
+            quoted = frozenset(names[key] for key in kinds if has_numbers and not kinds[key] & _NUMBERS)
+            cells = {name: quote(key) for key, name in names.items()}
+            grid = Grid(list(paths), reader, cells, {names[key]: kind for key, kind in nested.items()}, quoted)
+            yield grid, self.survey(db, grid)
+
+    def locate(self, db: Connection, grid: Grid, path: str, row: int, value: str) -> str:
+        return f"record {row + 1}"
+
+
+def _kinds(db: Connection, files: str) -> dict[str, set[str]]:
+    """The JSON types that each key has, in the order in which the keys first appear."""
+    rows = db.execute(
+        "SELECT json_type(json), json_keys(json), json_type(json, '$.*'), arg_min(filename, n)"
+        f" FROM (SELECT *, row_number() OVER () AS n FROM read_json_objects({files}, filename = true, {_LARGEST}))"
+        " GROUP BY ALL ORDER BY min(n)"
+    ).fetchall()
+    kinds: dict[str, set[str]] = defaultdict(set)
+    for whole, keys, types, path in rows:
+        if whole != "OBJECT":
+            raise SourceError(f"{shown(path)} must hold objects, in an array or one after another.")
+        if "" in list(distinct(keys, shown(path))):
+            raise SourceError(f"{shown(path)}: a key is empty. Name it.")
+        for key, kind in zip(keys, types, strict=True):
+            kinds[key].add(kind)
+    return kinds
+
+
+def _nested(db: Connection, files: str, keys: list[str]) -> Columns:
+    if not keys:
+        return {}
+    found = describe(
+        db, f"FROM read_json({files}, {_NO_GUESSES}, map_inference_threshold = -1, records = true, {_LARGEST})"
+    )
+    by_name = {fold(name): kind for name, kind in found.items()}
+    return {key: by_name[fold(key)] for key in keys}

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Hashable
 
+from shelduck.config import Config
 from shelduck.config.base import expand
-from shelduck.config.databases import DuckDBSource
+from shelduck.config.databases import DuckDBSource, SQLiteSource
 from shelduck.config.sources import Location
 from shelduck.errors import Unavailable
 from shelduck.sources.base import Columns, Scan, Selection, Source, Table, describe
@@ -16,41 +17,55 @@ from shelduck.sql.tree import Connection
 
 
 def open_source(name: str, settings: DuckDBSource, context: Context) -> Source:
-    return DuckDBFile(name, settings, context.config.root)
+    return DuckDBFile(name, settings, context.config)
 
 
-class DuckDBFile(Source):
-    def __init__(self, name: str, settings: DuckDBSource, root: str) -> None:
-        self.name = name
+class DatabaseFile(Source):
+    """`log` ends the name of the file that holds recent writes, and `companions` those of all that lie beside it."""
+
+    kind: str
+    log: str
+    companions: tuple[str, ...]
+
+    def __init__(self, name: str, settings: DuckDBSource | SQLiteSource, config: Config) -> None:
+        self.name, self.config, self._settings = name, config, settings
         self.catalog = f"__source_{os.urandom(8).hex()}"  # no statement can guess it
-        self._settings, self._root = settings, root
 
     @property
     def _path(self) -> str:
-        return os.path.realpath(os.path.join(self._root, os.path.expanduser(expand(self._settings.path))))
+        return os.path.realpath(os.path.join(self.config.root, os.path.expanduser(expand(self._settings.path))))
 
     def allowed(self) -> list[str]:
-        return [self._path + ending for ending in ("", ".wal", ".wal.checkpoint", ".wal.recovery", ".checkpoint.wal")]
+        return [self._path + ending for ending in ("", *self.companions)]
 
     def files(self) -> tuple[File, ...]:
         path = self._path
         if not os.path.isfile(path):
             raise Unavailable(f"The source {self.name} has no file at {self._settings.path}.")
-        return tuple(local_file(name) for name in (path, path + ".wal") if os.path.exists(name))
+        return tuple(local_file(name) for name in (path, path + self.log) if os.path.exists(name))
 
     def refresh(self, db: Connection, state: Hashable) -> Hashable:
         files = self.files()
         if state != files or not all(file.settled for file in files):
             self.rest(db, state)
-            db.execute(f"ATTACH {literal(self._path)} AS {self.catalog} (TYPE duckdb, READ_ONLY)")
+            db.execute(f"ATTACH {literal(self._path)} AS {self.catalog} (TYPE {self.kind}, READ_ONLY)")
         return files
 
     def rest(self, db: Connection, state: Hashable) -> Hashable:
         db.execute(f"DETACH DATABASE IF EXISTS {self.catalog}")
         return None
 
+
+class DuckDBFile(DatabaseFile):
+    kind, log, companions = "duckdb", ".wal", (".wal", ".wal.checkpoint", ".wal.recovery", ".checkpoint.wal")
+
     def table(self, name: str, location: Location) -> Table:
         return _DuckDBTable(self, name.split(".", 1))
+
+    def table_names(self, db: Connection, schema: str) -> list[str]:
+        here = f"table_catalog = {literal(self.catalog)} AND lower(table_schema) = {literal(fold(schema))}"
+        rows = db.execute(f"SELECT table_name FROM information_schema.tables WHERE {here} ORDER BY 1").fetchall()
+        return [name for (name,) in rows]
 
 
 class _DuckDBTable(Table):

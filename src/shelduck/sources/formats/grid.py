@@ -1,0 +1,221 @@
+"""What CSV, JSON and Excel share: every value is first read as text, and all are looked at before a type is chosen."""
+
+import os
+from abc import abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from shelduck.errors import SourceError, did_you_mean
+from shelduck.sources.base import Columns
+from shelduck.sources.formats import shapes
+from shelduck.sources.formats.base import Format, Layout, reader_arguments
+from shelduck.sources.formats.columns import TEXT, Chooser, Doubt, Reading, Seen, joined
+from shelduck.sources.listing import hive_pairs
+from shelduck.sql.text import fold, literal, quote
+from shelduck.sql.tree import Connection
+
+_TOTAL = r"(?i)\s*((grand |sub-?)?totals?|sum|summe|gesamt|合\s*计|总\s*计|小\s*计)\s*[:：]?\s*"
+_MARKS = {
+    "untidy": "v <> cell",
+    "empty": "v = ''",
+    "absent": "shape = 'missing' AND v IS NOT NULL",
+    "timed": "contains(v, ':')",
+    "has .": "contains(v, '.')",
+    "has ,": "contains(v, ',')",
+    "not serial": "shape <> 'missing' AND NOT coalesce(try_cast(v AS DOUBLE) BETWEEN 25000 AND 60000, FALSE)",
+    "fraction": r"CASE WHEN shape <> 'integer' THEN regexp_matches(v, '[.,]\d*[1-9]\d*\D*$|[eE]-') END",
+    **{
+        mark: f"CASE WHEN shape IN ('signed', 'dressed') THEN regexp_matches(v, {literal(pattern)}) END"
+        for mark, pattern in {
+            "point": r"\.(\d\d?|\d{4,})\D*$|^\D*0\.|,\d+[.,]\d{3}\D*$",
+            "comma": r",(\d\d?|\d{4,})\D*$|^\D*0,|\.\d+[.,]\d{3}\D*$",
+            "point?": r"\.\d{3}\D*$",
+            "comma?": r",\d{3}\D*$",
+        }.items()
+    },
+}
+
+
+class Reader(msgspec.Struct, frozen=True):
+    """A query for the cells of some files, and `__file`. With `after`, their paths go between the two."""
+
+    before: str
+    after: str = ""
+
+    def over(self, paths: Sequence[str], hive: Columns) -> str:
+        if self.after:
+            return f"({self.before}{reader_arguments(paths, hive, by_name=False)}, filename = '__file'{self.after})"
+        folders = hive_pairs(paths[0].replace("\\", "/").split("/")[:-1])
+        keys = "".join(f", {literal(folders[key])}::{kind} AS {quote(key)}" for key, kind in hive.items())
+        return f"(SELECT *, {literal(paths[0])} AS __file{keys} FROM ({self.before}))"
+
+
+class Grid(NamedTuple):
+    """Files that are read alike. `cells` has the SQL of each column, which is text unless `nested` gives its type."""
+
+    paths: list[str]
+    reader: Reader
+    cells: dict[str, str]
+    nested: Columns = {}
+    quoted: frozenset[str] = frozenset()
+    point: bool = True
+    first_line: int = 1
+
+
+class _Part(msgspec.Struct, frozen=True):
+    paths: list[str]
+    reader: Reader
+    where: str
+    columns: dict[str, Reading]
+
+
+class GridFormat(Format):
+    is_sheet = True
+    """Whether it can have blank rows and totals, and cannot tell empty text from a missing value."""
+
+    @abstractmethod
+    def surveys(self, db: Connection, paths: Sequence[str]) -> Iterable[tuple[Grid, "Survey"]]:
+        """The files, in groups, each with what `survey` found in it."""
+
+    @abstractmethod
+    def locate(self, db: Connection, grid: Grid, path: str, row: int, value: str) -> str:
+        """Where a value of the grid's `row`, counted from 0, stands in its file, such as `line 7`."""
+
+    def describe(self, db: Connection, paths: Sequence[str], hive: Columns) -> Layout:
+        parts: dict[bytes, _Part] = {}
+        table: dict[str, tuple[str, Reading, str]] = {}
+        for grid, survey in self.surveys(db, paths):
+            for path in grid.paths:
+                part = self._part(db, grid, path, survey[path], hive)
+                parts.setdefault(msgspec.json.encode(part), part).paths.append(path)
+                for name, own in part.columns.items():
+                    first, reading, origin = table.get(fold(name), (name, own, path))
+                    if not (both := joined(reading, own)):
+                        problem = f"is {own.kind}, but in {shown(origin)} the column is {reading.kind}."
+                        doubt = Doubt((), f"{problem} Correct one of them, or set types: {{{name}: text}}.")
+                        raise self._refusal(db, grid, path, name, doubt)
+                    table[fold(name)] = first, both, origin if reading.kind else path
+        columns = {name: reading.kind or TEXT for name, reading, _ in table.values()}
+        if not columns:
+            raise SourceError(f"{shown(paths[0])} is empty.")
+        return Layout(columns | hive, {"parts": msgspec.to_builtins(list(parts.values()))})
+
+    def read(self, paths: Sequence[str], hive: Columns, own: Layout, whole: Layout) -> tuple[str, Columns]:
+        if absent := [name for name in self.location.types if fold(name) not in map(fold, whole.columns)]:
+            raise SourceError(f"types names {absent[0]}, which is no column.{did_you_mean(absent[0], whole.columns)}")
+        queries = []
+        for part in msgspec.convert(own.detail["parts"], list[_Part]):
+            readings = {fold(name): reading for name, reading in part.columns.items()}
+            listed = ", ".join(
+                quote(name)
+                if name in hive
+                else f"{_value(readings.get(fold(name)), name, kind, part)} AS {quote(name)}"
+                for name, kind in whole.columns.items()
+            )
+            queries.append(f"SELECT {listed} FROM {part.reader.over(part.paths, hive)}{part.where}")
+        return " UNION ALL ".join(queries), whole.columns
+
+    def survey(self, db: Connection, grid: Grid) -> "Survey":
+        """One pass over every value. What each row is (blank, a total) is counted under the name ''."""
+        names = [name for name in grid.cells if name not in grid.nested]
+        cells = [grid.cells[name] for name in names]
+        skipped = f" WHERE {_row_kind(grid)} <> 'total'" if self.is_sheet and self.location.totals == "skip" else ""
+        marks = ", ".join(f"bool_or({test})" for test in _MARKS.values())
+        rows = db.execute(
+            f"WITH cells AS (SELECT __file, unnest(range({len(cells) + 1})) AS i,"
+            f" unnest([{', '.join([_row_kind(grid) if self.is_sheet else 'NULL::VARCHAR', *cells])}]) AS cell"
+            f" FROM {grid.reader.over(grid.paths, {})}{skipped}),"
+            f" tidy AS (SELECT *, {shapes.tidied('cell')} AS v FROM cells),"
+            f" shaped AS (SELECT *, CASE WHEN i = 0 THEN v ELSE {shapes.shape_of('v', self.location)} END AS shape"
+            f" FROM tidy) SELECT __file, i, shape, count(*), {marks} FROM shaped GROUP BY ALL"
+        ).fetchall()
+        found: Survey = defaultdict(lambda: defaultdict(lambda: Seen(Counter(), set())))
+        listed = {os.path.normpath(path): path for path in grid.paths}
+        for path, at, shape, count, *flags in rows:
+            seen = found[listed[os.path.normpath(path)]][names[at - 1] if at else ""]
+            seen.counts[shape] += count
+            seen.marks.update(mark for mark, flag in zip(_MARKS, flags, strict=True) if flag)
+        return found
+
+    def _part(self, db: Connection, grid: Grid, path: str, seen: dict[str, Seen], hive: Columns) -> _Part:
+        rows, totals = seen[""].counts, self.location.totals
+        if rows["total"] and not totals:
+            problem = "seems to begin a row of totals, which sums would count twice. Set totals: skip or totals: keep."
+            raise self._refusal(db, grid, path, "", Doubt(["total"], problem))
+        chooser = Chooser(self.location, list(seen.values()), point=grid.point, keeps_empty=not self.is_sheet)
+        columns = {}
+        for name, cell in grid.cells.items():
+            try:
+                if name in grid.nested:
+                    columns[name] = Reading(grid.nested[name], cell, cell)
+                elif fold(name) not in map(fold, hive):
+                    columns[name] = chooser.reading(name, cell, seen[name], quoted=name in grid.quoted)
+            except Doubt as doubt:
+                raise self._refusal(db, grid, path, name, doubt) from None
+        dropped = ["blank"] * bool(rows["blank"]) + ["total"] * (self.is_sheet and totals == "skip")
+        where = f" WHERE NOT list_contains({literal(dropped)}, {_row_kind(grid)})" if dropped else ""
+        return _Part([], grid.reader, where, columns)
+
+    def _refusal(self, db: Connection, grid: Grid, path: str, name: str, doubt: Doubt) -> SourceError:
+        cell = grid.cells[name] if name else _label(grid)
+        shape = shapes.shape_of("v", self.location) if name else "kind"
+        test = f"list_contains({literal(list(doubt.shapes))}, {shape})" if doubt.shapes else f"{shape} <> 'missing'"
+        found = db.execute(
+            f"SELECT n, cell FROM (SELECT row_number() OVER () - 1 AS n, {cell}::VARCHAR AS cell,"
+            f" {shapes.tidied('cell')} AS v, {_row_kind(grid) if self.is_sheet else 'NULL'} AS kind"
+            f" FROM {grid.reader.over([path], {})}) WHERE {test} ORDER BY n LIMIT 1"
+        ).fetchall()
+        row, value = found[0] if found else (0, "")
+        place = f"{shown(path)}, {self.locate(db, grid, path, row, value)}" + (f", column {name}" if name else "")
+        return SourceError(f"{place}: {value[:80]!r} {doubt}")
+
+
+Survey = dict[str, dict[str, Seen]]
+"""What each column of each file holds."""
+
+
+def shown(path: str) -> str:
+    """A file's name, with its folder where that tells files apart."""
+    *_, folder, name = ["", *path.replace("\\", "/").split("/")]
+    return f"{folder}/{name}" if "=" in folder else name
+
+
+def distinct(names: Iterable[str], place: str) -> Iterator[str]:
+    """Column names, tidied. Renaming one of two that are alike would let it past a policy on that name."""
+    import unicodedata
+
+    seen = set()
+    for written in names:
+        name = " ".join(unicodedata.normalize("NFC", written).split())
+        if fold(name) in seen:
+            raise SourceError(f"{place}: two columns are named {name}. Rename one.")
+        seen.add(fold(name))
+        yield name
+
+
+def _label(grid: Grid) -> str:
+    filled = [f"nullif({cell}, '')" for cell in list(grid.cells.values())[:3]]
+    return f"coalesce({', '.join(filled)})"
+
+
+def _row_kind(grid: Grid) -> str:
+    label, every = _label(grid), ", ".join(grid.cells.values())
+    return (
+        f"CASE WHEN regexp_full_match({label}, {literal(_TOTAL)}) THEN 'total' WHEN {label} >= '!' THEN 'row'"
+        f" WHEN trim(concat({every})) = '' THEN 'blank' ELSE 'row' END"
+    )
+
+
+def _value(reading: Reading | None, name: str, kind: str, part: _Part) -> str:
+    if not reading:
+        return f"NULL::{kind}"
+    if kind == TEXT:
+        return f"CAST({reading.text} AS {kind})"
+    both = joined(Reading(kind, "", ""), reading)
+    if not (both and both.kind == kind) and not reading.kind.endswith((")", "]")):
+        problem = f"the column {name} is {reading.kind}, but {kind} in the table's other files."
+        raise SourceError(f"{shown(part.paths[0])}: {problem} Give its type under types.")
+    return f"CAST({reading.value} AS {kind})"

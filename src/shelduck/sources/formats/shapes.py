@@ -1,0 +1,125 @@
+"""Sorts values written as text by their shape, and gives the SQL that reads each shape."""
+
+from collections.abc import Collection, Sequence
+
+from shelduck.config.base import one_or_many
+from shelduck.config.formats import FileOptions
+from shelduck.sql.text import literal
+
+FAMILIES = {
+    "number": {"integer", "long", "decimal", "infinite", "point", "comma", "point?", "comma?", "signed", "dressed"},
+    "date": {"iso", "iso time", "spelled", "day first", "month first", "either first", "short year"},
+    "time with a zone": {"zoned"},
+    "time of day": {"clock"},
+    "true or false": {"boolean"},
+}
+"""The shapes that can share a column. The others are `missing`, `digits` (007), `code` (A12) and `text`."""
+
+_MISSING = ("", "na", "n/a", "#n/a", "<na>", "null", "none", "nan", "nat", "-", "--", "–", "—", "\\n")
+_WHOLE = r"(0|[1-9]\d{0,14})"
+_CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?"
+_TIMES = ("", " %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p")
+_SPELLED = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%d-%b-%Y", "%d %b %Y", "%d %B %Y"),
+    *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
+)
+_CURRENCY = r"(\p{Sc}|[A-Z]{1,2}\$|(USD|EUR|GBP|CNY|RMB|JPY|CHF) )"
+_UNIT = r"(\p{Sc}|%|元| (USD|EUR|GBP|CNY|RMB|JPY|CHF|[km]?g|[kcm]?m|m?s|min|h|m?l|lbs?|pcs|kWh|[KMG]B))"
+_DIGITS = r"[.,]?\d[\d., ]*"
+
+
+def tidied(cell: str) -> str:
+    composed = rf"nfc_normalize(regexp_replace({cell}, '[\x{{a0}}\x{{202f}}]', ' ', 'g'))"
+    edged = f"prefix({cell}, ' ') OR suffix({cell}, ' ')"
+    wide = f"strlen({cell}) <> length({cell})"
+    return f"CASE WHEN {wide} THEN trim({composed}) WHEN {edged} THEN trim({cell}) ELSE {cell} END"
+
+
+def is_missing(value: str, options: FileOptions) -> str:
+    return f"lower({value}) IN ({', '.join(literal(word.lower()) for word in (*_MISSING, *options.nulls))})"
+
+
+def shape_of(value: str, options: FileOptions) -> str:
+    """SQL for the shape of a tidied value. `point?` is 1.234 and `comma?` is 1,234, which can be read two ways."""
+
+    def matches(pattern: str) -> str:
+        return f"regexp_full_match({value}, {literal(pattern)})"
+
+    def case(*branches: tuple[str, str], otherwise: str = "'text'") -> str:
+        tests = " ".join(f"WHEN {test} THEN {then if ' END' in then else literal(then)}" for test, then in branches)
+        return f"CASE {tests} ELSE {otherwise} END"
+
+    day, month = (_parsed(value, _ordered(order)) for order in ("day first", "month first"))
+    valid = f"try_cast({value} AS TIMESTAMP) IS NOT NULL"
+    wordless = case(
+        (is_missing(value, options), "missing"),
+        (f"lower({value}) IN ('true', 'false')", "boolean"),
+        (matches("(?i)[+-]?inf(inity)?"), "infinite"),
+        (matches("[０-９．－]*[０-９]"), "dressed"),
+    )
+    return case(
+        (f"{value} IS NULL" + (f" OR {is_missing(value, options)}" if options.nulls else ""), "missing"),
+        (matches(f"-?{_WHOLE}"), "integer"),
+        (f"NOT regexp_matches({value}, '[0-9]')", wordless),
+        (matches(r"-?[1-9]\d{0,2}\.\d{3}"), "point?"),
+        (matches(rf"[+-]?({_WHOLE}?\.\d+([eE][+-]?\d+)?|\d(e[+-]?|E[+-])\d\d?\d?)"), "decimal"),
+        (matches(r"\d{4}-\d\d-\d\d") + f" AND {valid}", "iso"),
+        (matches(rf"\d{{4}}-\d\d-\d\d[ T]{_CLOCK}") + f" AND {valid}", "iso time"),
+        (matches(r"-?[1-9]\d{15,17}"), "long"),
+        (matches(r"[+-]?\d+"), "digits"),
+        (matches(r"\pL+[\w.-]*\d\w*|\d+\pL\w*"), "code"),
+        (matches(rf"\d{{4}}-\d\d-\d\d[ T]{_CLOCK}(Z| UTC|[+-]\d\d(:?\d\d)?)") + f" AND {valid}", "zoned"),
+        (matches(r"-?[1-9]\d{0,2},\d{3}"), "comma?"),
+        (matches(r"-?[1-9]\d{0,2}((,\d{3})+(\.\d+)?|([ '’]\d{3})+\.\d+)"), "point"),
+        (matches(rf"-?({_WHOLE},\d+(E[+-]\d+)?|[1-9]\d{{0,2}}((\.\d{{3}})+(,\d+)?|( \d{{3}})+,\d+))"), "comma"),
+        (matches(rf"−{_DIGITS}|\({_DIGITS}\)|{_DIGITS}-|[1-9]\d?\d?( \d{{3}})+"), "signed"),
+        (matches(rf"[(−-]?({_CURRENCY} ?[−-]?{_DIGITS}|{_DIGITS}{_UNIT})\)?"), "dressed"),
+        (matches(_CLOCK) + f" AND try_cast({value} AS TIME) IS NOT NULL", "clock"),
+        (f"{_as_given(value, options)} IS NOT NULL", "spelled"),
+        (matches(rf"\d\d?(/\d\d?/|-\d\d-|\.[01]\d\.)\d\d( {_CLOCK}( [AP]M)?)?"), "short year"),
+        (
+            matches(r"\d\d?[/.-]\d\d?[/.-]\d{4}( .*)?"),
+            case(
+                (f"{day} IS NOT NULL AND {month} IS NOT NULL", "either first"),
+                (f"{day} IS NOT NULL", "day first"),
+                (f"{month} IS NOT NULL", "month first"),
+            ),
+        ),
+        (
+            matches(r"\d{4}[/.年-]\d.*|(\d\d?[ -]\pL+[ -]|\pL+ \d\d?,? )\d{4}.*"),
+            case((f"{_parsed(value, _SPELLED)} IS NOT NULL", "spelled")),
+        ),
+    )
+
+
+def as_number(value: str, shapes: Collection[str], decimal: str) -> str:
+    """The value as text that DuckDB casts to the number meant."""
+    if {"signed", "dressed"} & {*shapes}:
+        plain = f"translate({value}, '０１２３４５６７８９．－−', '0123456789.--')"
+        sign = f"CASE WHEN regexp_matches({plain}, '^[^0-9]*[(-]|-$') THEN '-' ELSE '' END"
+        value = f"{sign} || regexp_extract({plain}, '[.,]?[0-9][0-9., ''’]*([eE][+-]?[0-9]+)?')"
+    if decimal == ",":
+        return f"translate({value}, ',. ', '.')"
+    return f"translate({value}, ', ''’', '')" if {"point", "comma?", "signed", "dressed"} & {*shapes} else value
+
+
+def as_time(value: str, shapes: Collection[str], options: FileOptions) -> str:
+    if {*shapes} <= {"iso", "iso time"}:
+        return value
+    orders = [form for order in ("day first", "month first") if order in shapes for form in _ordered(order)]
+    return f"coalesce({_as_given(value, options)}, {_parsed(value, [*orders, *_SPELLED])}, CAST({value} AS TIMESTAMP))"
+
+
+def _as_given(value: str, options: FileOptions) -> str:
+    """%Y would take 24 for the year 24."""
+    parsed = _parsed(value, one_or_many(options.date_format))
+    return f"CASE WHEN year({parsed}) > 999 THEN {parsed} END" if options.date_format else "NULL::TIMESTAMP"
+
+
+def _ordered(order: str) -> list[str]:
+    return [mark.join(("%d", "%m", "%Y") if order == "day first" else ("%m", "%d", "%Y")) for mark in "/.-"]
+
+
+def _parsed(value: str, formats: Sequence[str]) -> str:
+    timed = [date + time for date in formats for time in (("",) if "%M" in date else _TIMES)]
+    return f"try_strptime({value}, {literal(timed)})"

@@ -1,0 +1,140 @@
+"""Tables and views in a SQLite file. Any column may hold any type, so values are read as text and cast strictly."""
+
+import re
+from typing import Any, NamedTuple
+
+from shelduck.config.databases import SQLiteSource
+from shelduck.config.sources import Location
+from shelduck.errors import SourceError, did_you_mean
+from shelduck.sources.base import Columns, Scan, Selection, Source, Table
+from shelduck.sources.extensions import load_extension
+from shelduck.sources.kinds.duckdb import DatabaseFile
+from shelduck.sources.listing import File
+from shelduck.sources.registry import Context
+from shelduck.sql.text import literal, quote
+from shelduck.sql.tree import Connection
+
+_DECLARED = {
+    "INT": "BIGINT",
+    "CHAR|CLOB|TEXT": "VARCHAR",
+    "BLOB": "BLOB",
+    "REAL|FLOA|DOUB": "DOUBLE",
+    "BOOL": "BOOLEAN",
+    "DATETIME|TIMESTAMP": "TIMESTAMP",
+    "DATE": "DATE",
+}
+"""In SQLite's own order of precedence. Any other column takes its type from its values."""
+_STORED = {"blob": "BLOB", "text": "VARCHAR", "real": "DOUBLE", "integer": "BIGINT"}
+
+
+def open_source(name: str, settings: SQLiteSource, context: Context) -> Source:
+    return SQLiteFile(name, settings, context.config)
+
+
+class SQLiteFile(DatabaseFile):
+    needs_preparing = True
+    kind, log, companions = "sqlite", "-wal", ("-wal", "-shm", "-journal")
+
+    def prepare(self, db: Connection) -> None:
+        load_extension(db, "sqlite_scanner")
+        db.execute("SET GLOBAL sqlite_all_varchar = true")
+
+    def table(self, name: str, location: Location) -> Table:
+        return _SQLiteTable(self, name.removeprefix("main."))
+
+    def table_names(self, db: Connection, schema: str) -> list[str]:
+        own = r"type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'"
+        return [name for (name,) in self.ask(db, f"SELECT name FROM sqlite_master WHERE {own} ORDER BY name")]
+
+    def query(self, sql: str) -> str:
+        return f"FROM sqlite_query({literal(self.catalog)}, {literal(sql)})"
+
+    def ask(self, db: Connection, sql: str) -> list[tuple[Any, ...]]:
+        return db.execute(self.query(sql)).fetchall()
+
+
+class _Known(NamedTuple):
+    files: tuple[File, ...]
+    columns: Columns
+    stored: bool
+
+
+class _SQLiteTable(Table):
+    """`keys` are the columns whose equality conditions narrow the scan, and are then tested again by DuckDB."""
+
+    source: SQLiteFile
+    distant = True  # so that `columns` is called, and sets `keys`, before a statement is planned
+
+    def __init__(self, source: SQLiteFile, name: str) -> None:
+        self.source, self._name = source, name
+        self._known: _Known | None = None
+
+    def columns(self, db: Connection) -> Columns:
+        return self._current(db).columns
+
+    def version(self, db: Connection) -> tuple[File, ...] | None:
+        files, _, stored = self._current(db)
+        return files if stored and all(file.settled for file in files) else None  # a view may read the clock
+
+    def scan(self, db: Connection, selection: Selection) -> Scan:
+        columns, versions, terms = self.columns(db), self.version(db), []
+        for name in self.keys:
+            values = selection.constants(name, columns[name]) if name in columns else None
+            if values and "\0" not in "".join(values):
+                terms.append(f"{quote(name)} IN ({', '.join(map(literal, values))})")
+        if terms or "BLOB" in columns.values():
+            sent = ", ".join(_as_sent(name, kind) for name, kind in columns.items())
+            rows = self.source.query(f"SELECT {sent} FROM {quote(self._name)} WHERE {' AND '.join(terms) or 1}")
+        else:
+            rows = f"FROM {quote(self.source.catalog, self._name)}"
+        zone = self.source.config.settings.timezone
+        listed = ", ".join(f"{_cast(name, kind, zone)} AS {quote(name)}" for name, kind in columns.items())
+        return Scan(f"SELECT {listed} {rows}", columns, versions and {file.path: file.version for file in versions})
+
+    def _current(self, db: Connection) -> _Known:
+        source, files, name = self.source, self.source.files(), literal(self._name)
+        if (known := self._known) and known.files == files and all(file.settled for file in files):
+            return known
+        if not (
+            declared := source.ask(db, f"SELECT name, upper(type) FROM pragma_table_xinfo({name}) WHERE hidden <> 1")
+        ):
+            hint = did_you_mean(self._name, source.table_names(db, "main"))
+            raise SourceError(f"The source {source.name} has no table {self._name}.{hint}")
+        columns = {
+            column: next((kind for words, kind in _DECLARED.items() if re.search(words, written)), "")
+            for column, written in declared
+        }
+        stored = bool(
+            source.ask(db, f"SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = {name} COLLATE NOCASE")
+        )
+        self.keys = tuple(column for column, kind in columns.items() if stored and kind in ("BIGINT", "VARCHAR"))
+        if loose := [column for column, kind in columns.items() if not kind]:
+            kinds = ", ".join(f"group_concat(DISTINCT typeof({quote(column)}))" for column in loose)
+            for column, found in zip(loose, source.ask(db, f"SELECT {kinds} FROM {quote(self._name)}")[0], strict=True):
+                columns[column] = next((kind for word, kind in _STORED.items() if word in (found or "")), "DOUBLE")
+        self._known = _Known(files, columns, stored)
+        return self._known
+
+
+def _as_sent(name: str, kind: str) -> str:
+    column = quote(name)
+    return f"CASE WHEN {column} IS NOT NULL THEN hex({column}) END AS {column}" if kind == "BLOB" else column
+
+
+def _cast(name: str, kind: str, zone: str) -> str:
+    value = quote(name)
+    if kind in ("VARCHAR", "BLOB"):
+        return value if kind == "VARCHAR" else f"unhex({value})"
+    read = f"try_cast({value} AS {kind})"
+    if kind == "BIGINT":  # a cast would round
+        read = f"CASE WHEN NOT contains({value}, '.') THEN {read} END"
+    elif kind in ("DATE", "TIMESTAMP"):
+        instant = (
+            rf"CASE WHEN regexp_full_match({value}, '\d{{9,10}}(\.\d+)?') THEN to_timestamp({value}::DOUBLE)"
+            rf" WHEN regexp_full_match({value}, '\d{{12,13}}') THEN to_timestamp({value}::DOUBLE / 1000)"
+            rf" WHEN regexp_matches({value}, ':.*(Z|[+-]\d\d:?\d\d)$') THEN try_cast({value} AS TIMESTAMPTZ) END"
+        )
+        plain = rf"CASE WHEN regexp_matches({value}, '^\d{{4}}-') THEN {read} END"
+        read = f"coalesce(timezone({literal(zone)}, {instant})::{kind}, {plain})"
+    problem = f"error({literal(f'The column {name} is declared {kind}, but holds ')} || {value} || '.')"
+    return f"CASE WHEN {value} <> '' THEN coalesce({read}, {problem}) END"
