@@ -50,7 +50,7 @@ def test_completion_cutting_interruption_and_history(project):
         chat.type("select sum(hash(range)) from range(1000000000000)\r", "Running")
         assert "Stopped" in chat.type("\x03", "admin> ")
         assert "42" in chat.type("from kept\r", "admin> ")
-        chat.type("\x04", "")
+        os.write(chat.fd, b"\x04")
         assert chat.process.wait(60) == 0
     with Terminal("chat", "-p", project, "--role", "admin") as chat:
         chat.type("", "admin> ")

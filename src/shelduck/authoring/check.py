@@ -92,8 +92,8 @@ def check_config(
             checker.definitions()
             checker.policies(config, claims or {})
     semantic = config.semantic
-    kinds = {"tables": config.settings.tables, "dimensions": semantic.dimensions, "metrics": semantic.metrics}
-    counts = {kind: len(each) for kind, each in kinds.items()} | {"verified": len(config.verified)}
+    sizes = map(len, (config.settings.tables, semantic.dimensions, semantic.metrics, config.verified))
+    counts = dict(zip(("tables", "dimensions", "metrics", "verified queries"), sizes, strict=True))
     return Report(checker.findings, [effective_policy(config, role) for role in config.policies.roles], counts)
 
 

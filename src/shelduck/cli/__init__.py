@@ -1,6 +1,8 @@
 """The command line. Each command is a module here with `configure(parser)` and `run(args) -> int`."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -35,6 +37,9 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 for an answer, 1 for an error, 2 for wrong usage and 130 for Ctrl-C."""
+    if argv is None:  # the process is ours: start-up makes many objects and little garbage, and exit frees it all
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")

@@ -36,13 +36,14 @@ def run(args: argparse.Namespace) -> int:
 def answer_aloud(session: "Session", question: str, *, trace: bool) -> "Answer":
     """Ask, and show the steps as they happen: all with `trace`, else those from when the agent takes over."""
 
+    showing = trace
+
     def show(step: "Step") -> None:
         nonlocal showing
         showing = showing or step.kind not in ("match", "sql")
         if showing:
             progress.write(common.dim(_step_text(step, with_sql=trace)))
 
-    showing = trace
     with common.Progress("Answering") as progress:
         return session.ask(question, on_step=show)
 

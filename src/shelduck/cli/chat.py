@@ -69,7 +69,9 @@ class Chat:
             common.note(f"Shelduck, as {self._session.role}. Ask a question or type SQL; /help tells more.")
         while True:
             try:
-                line = self._read(f"\n{self._session.role}> ").strip()
+                if self._interactive:
+                    common.note("")
+                line = self._read(f"{self._session.role}> ").strip()
                 if line.lower() in ("/quit", "/exit", "quit", "exit"):
                     break
                 if line:
@@ -108,8 +110,7 @@ class Chat:
                 return line.rstrip("\r\n")
             raise EOFError
         if sys.stdout.isatty():
-            print(end="\n" * prompt.startswith("\n"))
-            return input(prompt.lstrip("\n"))
+            return input(prompt)
         print(prompt, end="", file=sys.stderr, flush=True)
         return input()
 

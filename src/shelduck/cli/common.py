@@ -143,7 +143,7 @@ def print_json(value: object) -> None:
 
 def print_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]], format: str = "table") -> None:
     """A listing of the command's own, whole. In JSON it is a list of objects."""
-    from shelduck.display.values import Listing
+    from shelduck.display.values import Listing, cell_text
 
     if format == "json":
         print_json([dict(zip(columns, row, strict=True)) for row in rows])
@@ -152,7 +152,8 @@ def print_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]], format: st
     if format == "csv":
         from shelduck.engine import Provenance, Result
 
-        _print_csv(Result(listing.columns, listing.types, listing.rows, Provenance("")))
+        texts = [[None if value is None else cell_text(value) for value in row] for row in rows]
+        _print_csv(Result(listing.columns, listing.types, list(map(tuple, texts)), Provenance("")))
     else:
         sys.stdout.writelines(f"{line}\n" for line in table_lines(listing, width=_terminal_width()))
 

@@ -65,10 +65,8 @@ def print_metrics(session: "Session", format: str = "table") -> None:
     """Those that the role sees, each with what it can be grouped by."""
     model = session.desk.model
     rows = [(name, metric.description, [*model.dimensions_of(name)]) for name, metric in model.metrics.items()]
-    if format == "json":
+    if format != "table":
         common.print_rows(("metric", "description", "dimensions"), rows, format)
-    elif format == "csv":
-        common.print_rows(("metric", "description", "dimensions"), [(*r[:2], ", ".join(r[2])) for r in rows], format)
     else:
         common.print_rows(("metric", "description"), [row[:2] for row in rows])
         print()

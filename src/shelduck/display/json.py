@@ -11,7 +11,7 @@ import msgspec
 from shelduck.display.values import Row, Rows, cell_text, pages
 from shelduck.errors import ShelduckError, Unanswered
 
-_PLAIN = frozenset({"VARCHAR", "BOOLEAN", "TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"})
+_PLAIN = frozenset({"VARCHAR", "BOOLEAN", "TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT", "DATE"})
 _PROVENANCE = ("sql", "governed", "engine_ms")
 
 
@@ -51,9 +51,10 @@ def result_dict(result: Rows, limit: int | None = None, offset: int = 0) -> dict
 def result_chunks(result: Rows, fields: Mapping[str, object]) -> Iterator[str]:
     """The text of one JSON object with `fields` and every row, in bounded memory."""
     yield dumps({**fields, **_head(result)})[:-1] + ',"rows":['
-    plain = _PLAIN.issuperset(result.types)
     for number, rows in enumerate(pages(result)):
-        yield "," * bool(number) + msgspec.json.encode(rows if plain else json_rows(rows))[1:-1].decode()
+        columns = zip(result.types, zip(*rows, strict=True), strict=True)
+        cells = (values if kind in _PLAIN else map(json_value, values) for kind, values in columns)
+        yield "," * bool(number) + msgspec.json.encode(list(zip(*cells, strict=True)))[1:-1].decode()
     yield "]}\n"
 
 

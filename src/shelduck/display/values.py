@@ -14,6 +14,7 @@ _NUMBER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|
 _LABEL_WORDS = frozenset(
     {"id", "key", "code", "no", "zip", "postcode", "phone", "year", "quarter", "month", "week", "day", "hour", "date"}
 )
+_QUALIFIERS = frozenset({"per", "by", "to", "last", "this", "next", "prior", "previous"})
 _TYPES = {bool: "BOOLEAN", int: "BIGINT", float: "DOUBLE", dt.date: "DATE"}
 
 
@@ -54,8 +55,8 @@ def is_measure(name: str, kind: str) -> bool:
     """A quantity, as against a whole number that only names something: an id, a postcode, a year."""
     if not is_number(kind):
         return False
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name.rstrip(")")) or [""]
-    names_something = words[-1].lower() in _LABEL_WORDS and not {"per", "("} & {*words, *name}
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name) or [""]
+    names_something = words[-1].lower() in _LABEL_WORDS and "(" not in name and _QUALIFIERS.isdisjoint(words)
     return "INT" not in kind or not (names_something or name.endswith(("年", "月", "号", "码", "年份", "月份")))
 
 
