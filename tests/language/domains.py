@@ -85,6 +85,10 @@ HOTELS = project(
       parameters: {tier: {dimension: tier}, days: integer}
       sql: from guests where tier = $tier and id not in (select guest_id from bookings
             where booked_on > $today - $days::int)
+    - name: roster
+      questions: ["{tier} guests ordered by name"]
+      parameters: {tier: {dimension: tier}}
+      sql: from guests where tier = $tier order by name
     - name: occupancy
       questions: [What is the occupancy of each hotel?, 各酒店的入住率是多少]
       sql: select hotel_id, count(*) from bookings group by all

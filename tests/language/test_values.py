@@ -5,7 +5,7 @@ import pytest
 import shelduck
 from shelduck.errors import Refused, Unanswered
 from shelduck.session import values
-from tests.language.domains import SUPPORT, Asker, notation
+from tests.language.domains import HOTELS, SUPPORT, Asker, notation
 from tests.support import write
 
 
@@ -95,3 +95,10 @@ def test_a_value_is_not_guessed_while_another_dimension_cannot_be_listed(desk, m
     with pytest.raises(Unanswered, match="agent, team, whose values cannot be listed"):
         desk.read("number of tickets for chat")
     assert notation(desk.read("number of tickets for the chat channel")) == "ticket_count; channel in chat"
+
+
+def test_a_verified_query_reads_values_only_for_a_question_with_its_words(tmp_path):
+    hotels = Asker(tmp_path, HOTELS)
+    hotels.read("revenue by guest")
+    assert not hotels.lookups
+    assert notation(hotels.read("gold guests ordered by name")) == "verified roster; tier=gold"

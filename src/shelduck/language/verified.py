@@ -51,12 +51,18 @@ class Match(NamedTuple):
 
 
 class _Node:
-    __slots__ = ("ends", "slots", "words")
+    __slots__ = ("ends", "needs", "slots", "words")
 
     def __init__(self) -> None:
         self.words: dict[Hashable, _Node] = {}
         self.slots: dict[SlotType, _Node] = {}
         self.ends: list[tuple[VerifiedQuery, str]] = []
+        self.needs: list[set[Hashable]] = []
+        """After a slot: the words of each question that passes here."""
+
+
+_State = tuple[_Node, int, tuple[object, ...]]
+"""A place in the templates, a place in the question, and the slots' values so far."""
 
 
 class Templates:
@@ -99,12 +105,15 @@ class Templates:
             root = _Node()
             for query, question in self._filed[anchor]:
                 node = root
+                needs: set[Hashable] = set()
                 for at, part in enumerate(SLOT.split(question)):
                     if at % 2:
                         node = node.slots.setdefault(query.parameters[part], _Node())
+                        node.needs.append(needs)
                         continue
                     for symbol in self._symbols(Text(part), last=question.endswith(part)):
                         node = node.words.setdefault(symbol, _Node())
+                        needs.add(symbol)
                 node.ends.append((query, question))
             self._tries[anchor] = root
         return self._tries[anchor]
@@ -151,10 +160,11 @@ class _Walk:
     def __init__(self, lattice: Lattice) -> None:
         self.lattice = lattice
         self.text = lattice.text
-        self._read: dict[int, list[tuple[Hashable, int]]] = {}
+        self._read = [list(_readings(self.text, items, at)) for at, items in enumerate(lattice.edges)]
+        self._said = {symbol for readings in self._read for symbol, _ in readings}
 
     def matches(self, root: _Node) -> Iterator[Match]:
-        pending: list[tuple[_Node, int, tuple[object, ...]]] = [(root, 0, ())]
+        pending: list[_State] = [(root, 0, ())]
         seen: set[object] = set()
         while pending and len(seen) < 5_000:
             state = node, at, values = pending.pop()
@@ -167,8 +177,6 @@ class _Walk:
                     if all(slots[name] == value for name, value in zip(SLOT.findall(question), values, strict=True)):
                         yield Match(query, question, slots)
                 continue
-            if at not in self._read:
-                self._read[at] = list(_readings(self.text, self.lattice.edges[at], at))
             for symbol, end in self._read[at]:
                 if symbol is None:
                     pending.append((node, end, values))
@@ -176,19 +184,24 @@ class _Walk:
                     pending.append((node.words[symbol], end, values))
                 if symbol == _IN:
                     pending += self._after_in(node, end, values)
-            for kind, child in node.slots.items():
-                pending += [(child, end, (*values, value)) for value, end in fillings(self.lattice, kind, at)]
+            pending += self._filled(node, at, values)
 
-    def _after_in(
-        self, node: _Node, at: int, values: tuple[object, ...]
-    ) -> list[tuple[_Node, int, tuple[object, ...]]]:
+    def _filled(self, node: _Node, at: int, values: tuple[object, ...]) -> list[_State]:
+        """Filling a slot may read the data, so it waits until a question's other words are all there."""
+        return [
+            (child, end, (*values, value))
+            for kind, child in node.slots.items()
+            if any(needs <= self._said for needs in child.needs)
+            for value, end in fillings(self.lattice, kind, at)
+        ]
+
+    def _after_in(self, node: _Node, at: int, values: tuple[object, ...]) -> list[_State]:
         following = self.lattice.edges[at] if at < len(self.text.tokens) else []
         found = [
             (node.words[_EACH], item.end, values) for item in following if item.kind == "each" and _EACH in node.words
         ]
         for start in {at, *(item.end for item in following if item.kind == "article")} - {len(self.text.tokens)}:
-            for kind, child in node.slots.items():
-                found += [(child, end, (*values, value)) for value, end in fillings(self.lattice, kind, start)]
+            found += self._filled(node, start, values)
         return found
 
 
