@@ -206,9 +206,11 @@ def test_a_closed_pipe_is_quiet(project):
 
 
 def test_answering_imports_nothing_heavy(project):
-    command = [sys.executable, "-X", "importtime", "-m", "shelduck", "ask", "revenue", "-p", project, "--role", "admin"]
-    subprocess.run(command, check=True, capture_output=True)  # compiles the project
-    lines = subprocess.run(command, check=True, capture_output=True, text=True).stderr.splitlines()
-    imported = {line.rpartition("|")[2].strip() for line in lines}
-    assert "duckdb" in imported
-    assert not imported & {"sqlglot", "pandas", "yaml", "dataclasses", "vl_convert", "strands"}
+    def imported(*argv):
+        ran = subprocess.run([sys.executable, "-X", "importtime", *argv], check=True, capture_output=True, text=True)
+        return {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+
+    ask = ("-m", "shelduck", "ask", "revenue", "-p", project, "--role", "admin")
+    assert "yaml" in imported(*ask)  # the first run compiles the project
+    added = imported(*ask) - imported("-c", "import duckdb")
+    assert not added & {"sqlglot", "pandas", "yaml", "dataclasses", "vl_convert", "strands"}

@@ -92,7 +92,7 @@ def check_config(
             checker.definitions()
             checker.policies(config, claims or {})
     semantic = config.semantic
-    sizes = map(len, (config.settings.tables, semantic.dimensions, semantic.metrics, config.verified))
+    sizes = len(config.settings.tables), len(semantic.dimensions), len(semantic.metrics), len(config.verified)
     counts = dict(zip(("tables", "dimensions", "metrics", "verified queries"), sizes, strict=True))
     return Report(checker.findings, [effective_policy(config, role) for role in config.policies.roles], counts)
 

@@ -160,8 +160,16 @@ class Chat:
 
 
 def _unfinished(sql: str) -> bool:
+    """It does not parse, yet the parser gets as far as a stray brace on the next line, or is inside a quote."""
+    if not (error := _syntax_error(sql)):
+        return False
+    next_line = sql.count("\n") + 2
+    return "unterminated" in error or f"LINE {next_line}:" in _syntax_error(sql + "\n}")
+
+
+def _syntax_error(sql: str) -> str:
     try:
         duckdb.extract_statements(sql)
     except duckdb.Error as error:
-        return "end of input" in str(error) or "unterminated" in str(error)
-    return False
+        return str(error)
+    return ""
