@@ -24,13 +24,14 @@ def test_what_a_prompt_holds(shop):
         "Today is Tuesday 2026-09-15",
     ):
         assert expected in text
+    assert "SSN-111" not in text and "Quentin" not in text
 
 
 def test_notes_and_values_are_never_stale(shop, tmp_path):
     session = shop(files={"notes/a.md": "Fees are old."})
-    assert "Fees are old." in prompt(session, "fees?")
+    assert all(text in prompt(session, "kettle fees?") for text in ("Fees are old.", "Kettle"))
     write(tmp_path, {"notes/a.md": "\ufeffFees are brand new.", "products.parquet": "select 1 as id, 'Urn' as name"})
-    text = prompt(session, "fees?")
+    text = prompt(session, "urn or kettle fees?")
     assert "\nFees are brand new." in text and "Urn" in text and "Kettle" not in text
 
 

@@ -71,7 +71,7 @@ def test_a_long_conversation_keeps_its_filters(agent):
 def test_what_leans_on_the_agent_goes_back_to_it(agent):
     session, model = agent(["Revenue or fees?", call("run_sql", sql="select 1"), "Done.", "Done."])
     session.ask("revenue by channel")
-    session.ask("Who is our best customer?")
+    session.ask("Who matters most to us?")
     assert session.ask("revenue").source == "agent"
     assert "Revenue or fees?" in model.requests[1].last
     assert session.ask("and by region?").source == "agent"

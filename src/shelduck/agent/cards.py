@@ -18,6 +18,7 @@ from shelduck.sql.text import fold, quote
 
 _SAMPLED_ROWS, _SAMPLED_COLUMNS, _FEW_VALUES, _LONGEST_VALUE = 2_000, 40, 8, 60
 _MAPPED = 200
+_MEMBERS = r"ENUM\((?:'[^']*'|, )*\)"
 _RESERVED_TEXT = """
     all and any array as asc at by case cast check column constraint create default desc distinct do else
     end except false for foreign from full group having in into is join left like limit not null offset on
@@ -32,7 +33,7 @@ class Card(NamedTuple):
 
     heading: str
     columns: list[tuple[str, str, str]]
-    values: dict[str, list[str]]
+    values: dict[str, dict[str, int]]
 
     def text(self, room: int, question: str) -> str:
         """Within about `room` characters. Detail goes before names do, and the question's columns go last."""
@@ -171,15 +172,22 @@ def _card(desk: Desk, screen: Screen, table: str) -> Card:
     columns = []
     for name, kind in live.items():
         marks = ["(masked)"] * desk.rights.masks(table, name) + ["(never shown to you)"] * (fold(name) in private)
-        head = " ".join([name_in_sql(name), "ENUM" if kind.startswith("ENUM(") else kind[:200], *marks])
-        about, seen = model.columns.get(fold(name), "")[:300], values.get(name, [])
-        typical = as_data(seen) if len(seen) <= _FEW_VALUES else f"e.g. {as_data(seen[:2])}"
-        columns.append((head, about and f"-- {about}", typical if seen else ""))
+        head = " ".join([name_in_sql(name), re.sub(_MEMBERS, "ENUM", kind)[:200], *marks])
+        about = model.columns.get(fold(name), "")[:300]
+        columns.append((head, about and f"-- {about}", _typical(values.get(name, {}))))
     return Card(f"{name_in_sql(table)}: {'. '.join(filter(None, facts))}".rstrip(" "), columns, values)
 
 
-def _values(desk: Desk, table: str, columns: list[str]) -> dict[str, list[str]]:
-    """The short values in the first rows of each text column, most frequent first."""
+def _typical(counts: dict[str, int]) -> str:
+    """A value that occurs once is not typical, and is often personal: a name, an address, a number."""
+    common = [value for value, count in counts.items() if count > 1]
+    if not common:
+        return ""
+    return as_data(list(counts)) if len(counts) <= _FEW_VALUES else f"e.g. {as_data(common[:3])}"
+
+
+def _values(desk: Desk, table: str, columns: list[str]) -> dict[str, dict[str, int]]:
+    """The short values in the first rows of each text column, with their counts, most frequent first."""
     if not columns:
         return {}
     try:
@@ -191,7 +199,7 @@ def _values(desk: Desk, table: str, columns: list[str]) -> dict[str, list[str]]:
             found = {}
             for at, name in enumerate(columns):
                 counts = Counter(row[at] for row in rows if row[at] and len(row[at]) <= _LONGEST_VALUE)
-                found[name] = sorted(counts, key=lambda value: (-counts[value], value))[:200]
+                found[name] = dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:200])
             desk.cache["typical", table] = stamp, found
     except ShelduckError:
         return {}

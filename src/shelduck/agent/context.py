@@ -98,7 +98,7 @@ def _recognise(desk: Desk, question: str, tables: Collection[str]) -> Recognised
 
 
 def _sendable(desk: Desk, screen: Screen, dimension: str) -> bool:
-    return not screen.withholds(read_query(desk, desk.model.values_sql(dimension)))
+    return screen.sends_all or not screen.withholds(read_query(desk, desk.model.values_sql(dimension)))
 
 
 def _spotted_lines(question: str, spotted: Recognised, found: dict[str, Card]) -> list[str]:

@@ -27,9 +27,7 @@ class Guidance:
             if (tables := tuple(filter(sees, domain.tables))) and not hidden.occur_in(name):
                 about = "" if hidden.occur_in(domain.description) else domain.description
                 self.domains[name] = Domain(tables, about, tuple(s for s in domain.synonyms if not hidden.occur_in(s)))
-        rules = {
-            name: Rule(rule) if isinstance(rule, str) else rule for name, rule in semantic.rules.items()
-        }
+        rules = {name: Rule(rule) if isinstance(rule, str) else rule for name, rule in semantic.rules.items()}
         self._rules = {n: r for n, r in rules.items() if all(map(sees, r.tables)) and not hidden.occur_in(r.text)}
         self._rule_index = Index({name: weighted((1, rule.text)) for name, rule in self._rules.items()})
         entries = {term: f"{term}: {meaning}" for term, meaning in semantic.glossary.items()}

@@ -7,6 +7,7 @@ from shelduck.sql import tree
 from shelduck.sql.text import fold
 
 _FAILED = "The statement failed as it ran. The reason may quote data, so it is withheld. Check casts: try_cast helps."
+_PARTITIONS = "The statement would read too many partitions. Filter on the partition column, with constants."
 
 
 class Screen:
@@ -18,6 +19,10 @@ class Screen:
         for name in settings.never_send:
             table, _, column = name.rpartition(".")
             self._marked.setdefault(fold(table), set()).add(fold(column))
+
+    @property
+    def sends_all(self) -> bool:
+        return not (self.schema_only or self._marked)
 
     def private(self, table: str) -> set[str]:
         """The folded names of a table's columns that are never sent: those marked, and masks made from them."""
@@ -60,6 +65,8 @@ class Screen:
 
     def message(self, error: ShelduckError, query: Query | None) -> str:
         """An error, as a model may read it: one that arises before any row is read quotes no value."""
+        if query and isinstance(error, Refused) and "partition" in str(error) and not self._sends_partitions(query):
+            return _PARTITIONS
         if query is None or isinstance(error, Refused | ConfigError) or not self.withholds(query):
             return str(error)
         if not self.names_are_data(query):
@@ -68,6 +75,10 @@ class Screen:
             except ShelduckError as unbound:
                 return str(unbound) if unbound.code == "QueryError" else _FAILED
         return _FAILED
+
+    def _sends_partitions(self, query: Query) -> bool:
+        """The cost gate's advice quotes their values, and a lake may be partitioned by any column."""
+        return not self.schema_only and not any(map(self.private, query.tables))
 
     def _reads_unknown(self, query: Query) -> bool:
         lists = query.passed.catalog or query.statement.root.get("from_table", {}).get("type") == "SHOW_REF"

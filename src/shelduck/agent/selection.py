@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from shelduck.agent.desk import Desk, definitions, kept
 from shelduck.agent.guidance import Guidance
@@ -16,7 +16,7 @@ WHOLE = 10
 """A project with no more tables than this goes into the prompt whole."""
 _READ_SCHEMAS = 200
 """With no more tables than this, the column names of local files count even where nothing describes them."""
-_CANDIDATES, _COMMON_KEY = 40, 12
+_CANDIDATES, _COMMON_KEY, _LARGEST_GROUP = 40, 12, 30
 _KEY = re.compile(r"(.+?)_?(id|code|key)")
 
 
@@ -30,17 +30,23 @@ class Catalog:
         self.joins = desk.model.joins()
         self._model = model = desk.model
         self.columns = columns = {table: _column_names(desk, table, self.models[table]) for table in self.tables}
-        fields = {table: list(self._fields(table, columns[table])) for table in self.tables}
+        texts = (" ".join((t, one.description, *columns[t], *one.columns.values())) for t, one in self.models.items())
+        vocabulary = set(terms(" ".join(texts)))
+        names = {table: f"{table} {_parts(table, vocabulary)}" for table in self.tables}
+        fields = {table: list(self._fields(table, columns[table], vocabulary)) for table in self.tables}
         defined = {}
         for name, one in definitions(desk).items():
             defined[name] = weighted((3, " ".join((name, *one.synonyms))), (1, self.prose(one.description)))
             if one.table in fields:
                 fields[one.table].append((1.5, " ".join((name, *one.synonyms))))
         self._near: dict[str, set[str]] = {table: set() for table in self.tables}
+        self._kin: dict[str, set[str]] = {table: set() for table in self.tables}
         for tables, text in kept(desk, Guidance).groups():
             for table in tables:
                 fields[table].append((0.3, text))
+                self._kin[table].update(tables if len(tables) <= _LARGEST_GROUP else ())
         self._tables = Index({table: weighted(*fields[table]) for table in self.tables})
+        self._names = Index({table: weighted((1, names[table])) for table in self.tables})
         self._metrics = Index({name: defined[name] for name in model.metrics})
         self._dimensions = Index({name: defined[name] for name in model.dimensions})
         declared = [(join.table, join.target) for join in self.joins]
@@ -70,13 +76,13 @@ class Catalog:
                 yield from self.tables_of(".".join(used))
 
     def matching(self, text: str, count: int) -> list[str]:
-        return self._tables.best(text, count)
+        return ranked(totals(self._matches(text)))[:count]
 
     def select(self, text: str, first: Sequence[str] = (), domain: Collection[str] = ()) -> list[str]:
         """Up to ten tables: `first`, then those that match the words or lie in `domain`, and those that join them."""
         if len(self.tables) <= WHOLE:
             return self.tables
-        matches = self._tables.matches(text)
+        matches = self._matches(text)
         own = totals(matches)
         # A table counts for more if its neighbours hold the question's other words.
         together = {table: self._cover(matches, table) for table in ranked(own)[:_CANDIDATES]}
@@ -92,8 +98,12 @@ class Catalog:
             scores[table] = scores.get(table, 0) + 0.25 * strongest + 0.5 * max(others, default=0)
         return list(dict.fromkeys([*first, *(ranked(scores) or self.tables)]))[:WHOLE]
 
+    def _matches(self, text: str) -> list[dict[str, float]]:
+        """A word that is common among columns may still be rare, and telling, among the tables' names."""
+        return self._tables.matches(text) + self._names.matches(text)
+
     def _cover(self, matches: list[dict[str, float]], table: str) -> float:
-        near = self._near[table]
+        near = self._near[table] | self._kin[table]
         return sum(
             max(match.get(table, 0), 0.8 * max((match[t] for t in near & match.keys()), default=0)) for match in matches
         )
@@ -104,10 +114,10 @@ class Catalog:
         key = model.key if all(sees(table, column) for column in model.key) else ()
         return TableModel(self.prose(model.description), key, self.prose(model.time or ""), columns=columns)
 
-    def _fields(self, table: str, columns: Iterable[str]) -> Iterator[tuple[float, str]]:
+    def _fields(self, table: str, columns: list[str], vocabulary: set[str]) -> Iterator[tuple[float, str]]:
         model = self.models[table]
-        yield from ((4, table), (2, _parts(table)), (1.5, model.description))
-        yield from ((1, " ".join(columns)), (0.3, " ".join(map(_parts, columns))))
+        yield from ((3, f"{table} {_parts(table, vocabulary)}"), (1.5, model.description))
+        yield 1, " ".join(f"{column} {_parts(column, vocabulary)}" for column in columns)
         yield 0.5, " ".join(model.columns.values())
 
 
@@ -120,10 +130,14 @@ def _column_names(desk: Desk, table: str, model: TableModel) -> list[str]:
     return list(dict.fromkeys(map(fold, names)))
 
 
-def _parts(name: str) -> str:
-    """The ends of words that are run together, so that "orderline" is found by "order" and by "line"."""
-    runs = re.findall(r"[a-z]{7,}", name.lower())
-    return " ".join({part: "" for run in runs for n in range(4, len(run) - 1) for part in (run[:n], run[-n:])})
+def _parts(name: str, vocabulary: set[str]) -> str:
+    """The project's own words inside a name that runs them together: "order" and "line" in "orderline"."""
+    found: dict[str, None] = {}
+    for run in re.findall(r"[a-z]{6,30}", name.lower()):
+        for start in range(len(run) - 3):
+            inside = (run[start:end] for end in range(len(run), start + 3, -1))
+            found[next((part for part in inside if stem(part) in vocabulary and stem(part) != stem(run)), "")] = None
+    return " ".join(found)
 
 
 def _likely_joins(columns: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
@@ -136,6 +150,6 @@ def _likely_joins(columns: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
             holders.setdefault(name, []).append(table)
     for name, tables in holders.items():
         subject = "".join(terms(_KEY.sub(r"\1", name, count=1))[-1:])
-        targets = [table for table in named.get(stem(subject), ()) if "id" in columns[table]]
+        targets = named.get(subject, [])
         if len(tables) <= _COMMON_KEY and len(targets) <= _COMMON_KEY:
             yield from ((one, other) for one in tables for other in (*tables, *targets))

@@ -4,11 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
-
 from shelduck.agent.desk import Desk
 from shelduck.config.model import ModelLimits
-from shelduck.display.json import json_value
+from shelduck.display.json import dumps, json_value
 from shelduck.engine import Result
 from shelduck.errors import ShelduckError
 from shelduck.sql.text import quote
@@ -23,7 +21,7 @@ def as_data(value: object) -> str:
 
 
 def as_json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+    return dumps(value).encode(errors="replace").decode()
 
 
 def whole_rows(result: Result, limits: ModelLimits) -> list[Any] | None:

@@ -15,6 +15,7 @@ from shelduck.agent.privacy import Screen
 from shelduck.agent.query import Query, read_query
 from shelduck.agent.specs import ToolSpec
 from shelduck.config.base import size_in_bytes
+from shelduck.config.databases import MCPSource
 from shelduck.config.verified import SlotType
 from shelduck.engine import Purpose, Result
 from shelduck.errors import QueryError, ShelduckError, did_you_mean
@@ -54,8 +55,8 @@ class Toolbox:
         useful = [specs.RUN_SQL, specs.SEARCH_SCHEMA]
         useful += [specs.CALL_METRIC] if desk.model.metrics else []
         useful += [specs.CALL_VERIFIED] if desk.verified else []
-        outside = {name for name, one in desk.config.settings.sources.items() if one.__struct_config__.tag == "mcp"}
-        if outside & desk.rights.settings.tools.keys() or (outside and not desk.rights.restricted):
+        outside = any(isinstance(source, MCPSource) for source in desk.config.settings.sources.values())
+        if outside and (desk.rights.settings.tools or not desk.rights.restricted):
             useful += [specs.LIST_SOURCES, specs.FETCH_SOURCE]
         return useful
 
@@ -109,7 +110,7 @@ class Toolbox:
     def _list_sources(self) -> ToolReply:
         from shelduck.engine.fetching import list_sources
 
-        return _reply({"sources": list_sources(self._desk.door)})
+        return _reply({"sources": list_sources(self._desk.door, self._desk.token)})
 
     def _fetch_source(self, source: str, tool: str, arguments: dict[str, Any] | None = None) -> ToolReply:
         from shelduck.engine.fetching import fetch_source
