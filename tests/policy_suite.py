@@ -139,7 +139,7 @@ def _check_rows(session, run, expected, queries):
         assert "*)" in sql or result.columns == [column[0] for column in wanted.description], sql
         assert bag(result.rows) == bag(wanted.fetchall()), sql
     by_status = "SELECT status, sum(quantity) FROM items JOIN orders ON orders.id = order_id GROUP BY status"
-    assert bag(session.metric(["units"], by=["status"]).rows) == bag(expected.execute(by_status).fetchall())
+    assert bag(session.ask("units by status").result.rows) == bag(expected.execute(by_status).fetchall())
 
 
 def _check_refusals(session, run, settings):
