@@ -35,8 +35,8 @@ def build_request(model: Model, today: dt.date, metrics: object, **options: Any)
         "order": tuple(_order(entry) for entry in _many(given.pop("order", ()))),
     }
     given |= {"metrics": _many(metrics), "limit_per": _many(given.get("limit_per"))}
-    request: MetricRequest = _typed(given, MetricRequest, "The metric request")
-    return msgspec.structs.replace(request, **built)
+    kinds = MetricRequest.__annotations__
+    return MetricRequest(**{key: _typed(value, kinds[key], key) for key, value in given.items()}, **built)
 
 
 def _typed(value: object, kind: Any, what: str) -> Any:
