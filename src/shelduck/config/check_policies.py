@@ -14,13 +14,23 @@ def check(checker: Checker) -> None:
         raise Fault(("policies", "roles"), "no role is defined. Add one, or delete the file to open every table.")
     if policies.default_role:
         checker.known(("policies", "default_role"), "role", policies.default_role, policies.roles)
+    for table, name in policies.lake_formation.tables.items() if policies.lake_formation else ():
+        checker.table(("policies", "lake_formation", "tables", table), table)
+        if name.count(".") != 1:
+            raise Fault(("policies", "lake_formation", "tables", table), "write it as DATABASE.TABLE.")
     tables = {fold(name) for name in checker.config.settings.tables}
     for name, role in policies.roles.items():
         place = ("policies", "roles", name)
-        if isinstance(role.tables, str):
-            continue
-        if role.raw_paths:
+        if role.iam_role and not policies.lake_formation:
+            raise Fault((*place, "iam_role"), "iam_role needs a lake_formation section in this file.")
+        if role.raw_paths and (role.tables != "all" or role.iam_role):
             raise Fault((*place, "raw_paths"), "raw_paths would bypass the policy: it needs tables: all.")
+        for source in role.tools:
+            checker.known((*place, "tools", source), "source", source, checker.config.settings.sources)
+        for source in role.engines or ():
+            checker.known((*place, "engines"), "source", source, checker.config.settings.sources)
+        if not isinstance(role.tables, dict):
+            continue
         for table, grant in role.tables.items():
             checker.table((*place, "tables", table), table)
             _expressions(checker, (*place, "tables", table), grant, tables)

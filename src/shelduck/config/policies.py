@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from shelduck.config.base import Value
+from shelduck.config.base import Seconds, Value
 
 
 class Grant(Value, frozen=True):
@@ -10,6 +10,8 @@ class Grant(Value, frozen=True):
 
     rows: str | None = None
     follows: str | tuple[str, ...] | None = None
+    allow: tuple[str, ...] | None = None
+    """If given, every other column is hidden, also one that the data gains later."""
     deny: tuple[str, ...] = ()
     mask: dict[str, str] = {}
 
@@ -28,10 +30,24 @@ class Role(Value, frozen=True):
     """For each `mcp` source, the tools that the role may call."""
     engines: tuple[str, ...] | None = None
     """The remote engines that its statements may be sent to."""
+    iam_role: str | None = None
+    """The IAM role whose Lake Formation grants this role has, as far as `tables` allows them too."""
+
+
+class LakeFormation(Value, frozen=True):
+    """`tables` maps a table of the project to its `database.table` in the Glue catalog."""
+
+    catalog_id: str
+    region: str
+    tables: dict[str, str]
+    session_tag: str = "shelduck"
+    cache_seconds: Seconds = 60
+    endpoint: str | None = None
 
 
 class Policies(Value, frozen=True):
     roles: dict[str, Role] = {}
+    lake_formation: LakeFormation | None = None
     default_role: str | None = None
 
 

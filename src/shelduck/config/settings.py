@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from shelduck.config.agentcore import AgentCoreSettings
 from shelduck.config.base import Positive, Seconds, Size, Value
 from shelduck.config.model import ModelSettings
 from shelduck.config.server import ServerSettings
@@ -46,6 +47,7 @@ class Settings(Value, frozen=True):
     model: ModelSettings | None = None
     server: ServerSettings = ServerSettings()
     store: StoreSettings = StoreSettings()
+    agentcore: AgentCoreSettings = AgentCoreSettings()
     sources: dict[str, SourceSettings] = {}
     tables: dict[str, TableSettings] = {}
 

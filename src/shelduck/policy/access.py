@@ -37,11 +37,14 @@ class Access:
         """
         grant = self.rights.tables[table]
         present = {fold(column) for column in raw}
-        for column in (*grant.deny, *grant.mask):
+        for column in (*grant.deny, *grant.mask) if grant.allow is None else ():
             if fold(column) not in present and fold(column) not in elsewhere():
                 raise Misfit(table, f"it names the column {column}, which the data lacks.{did_you_mean(column, raw)}")
-        denied = {fold(column) for column in grant.deny}
-        return [column for column in raw if fold(column) not in denied]
+        if not self.rights.hides_columns(table):
+            return list(raw)
+        if visible := [column for column in raw if self.rights.sees(table, column)]:
+            return visible
+        raise Misfit(table, "it hides every column.")
 
     def relation(self, table: str, columns: Mapping[str, str], own: str, raw: Callable[[str], str]) -> str:
         """The query that gives what the caller sees of `table`.

@@ -24,14 +24,22 @@ class Rights:
         self.config = config
         self.role = name
         self.settings = policies.roles[name]
-        granted = self.settings.tables
+        # A role of Lake Formation's sees nothing until `Authority` has compiled its grants.
+        granted = {} if self.settings.iam_role else self.settings.tables
         self.restricted = not isinstance(granted, str)
         self.tables = dict.fromkeys(config.settings.tables, _WHOLE) if isinstance(granted, str) else granted
 
     def sees(self, table: str, column: str | None = None) -> bool:
         """Whether the table, or its column, exists for this role. A masked column does."""
         grant = self.tables.get(table)
-        return grant is not None and (column is None or fold(column) not in map(fold, grant.deny))
+        if grant is None or column is None:
+            return grant is not None
+        name = fold(column)
+        return name not in map(fold, grant.deny) and (grant.allow is None or name in map(fold, grant.allow))
+
+    def hides_columns(self, table: str) -> bool:
+        grant = self.tables[table]
+        return bool(grant.deny) or grant.allow is not None
 
     def masks(self, table: str, column: str) -> bool:
         return fold(column) in map(fold, self.tables.get(table, _WHOLE).mask)
@@ -41,8 +49,7 @@ class Rights:
 
     def governs(self, table: str) -> bool:
         """Whether any of the table's rows or values are hidden."""
-        grant = self.tables[table]
-        return bool(grant.deny or grant.mask) or self.filters_rows(table)
+        return self.hides_columns(table) or bool(self.tables[table].mask) or self.filters_rows(table)
 
     def parents(self, table: str) -> list[Reference]:
         """The references that the table `follows`."""
