@@ -86,3 +86,10 @@ def test_an_unknown_table_is_an_error_with_its_place(shop, semantic):
 def test_a_provider_needs_a_name(shop):
     with pytest.raises(shelduck.ConfigError, match="name"):
         shop({"provider": "bedrock"})
+
+
+def test_undeclared_joins_are_guessed_and_said_to_be(shop):
+    assert "Likely joins" not in prompt(shop(), "anything")
+    bare = {"policies.yaml": {"roles": {"admin": {"tables": "all"}}}, "semantic/shop.yaml": {"tables": {}}}
+    text = prompt(shop(files=bare), "anything")
+    assert "orders.customer_id = customers.id" in text.partition("Likely joins")[2]

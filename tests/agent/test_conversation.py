@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from shelduck import QueryError, Unanswered
+from shelduck import QueryError, Refused, Unanswered
 from shelduck.agent.turns import Turn
 from tests.servers.models import call
 
@@ -76,3 +76,20 @@ def test_what_leans_on_the_agent_goes_back_to_it(agent):
     assert "Revenue or fees?" in model.requests[1].last
     assert session.ask("and by region?").source == "agent"
     assert session.ask("revenue by region").source == "metric"
+
+
+def test_a_restored_handle_is_not_taken_for_a_new_one(agent):
+    before, _ = agent([call("run_sql", sql="select 1"), call("run_sql", sql="from _r_1"), "Done."])
+    before.ask("Why so much?")
+    after, model = agent(["Because."])
+    after.restore(stored(before))
+    after.ask("Really, why?")
+    assert "from expired_result_1" in model.requests[0].last
+
+
+def test_a_closed_session_calls_no_model(agent):
+    session, model = agent(["Hello."])
+    session.close()
+    with pytest.raises(Refused, match="closed"):
+        session.ask("Why so much?")
+    assert not model.requests

@@ -10,7 +10,7 @@ from shelduck.agent.guidance import Guidance
 from shelduck.agent.nearest import is_text
 from shelduck.agent.privacy import Screen
 from shelduck.agent.search import terms
-from shelduck.agent.selection import Catalog
+from shelduck.agent.selection import Catalog, likely_joins
 from shelduck.agent.showing import as_data
 from shelduck.config.verified import VerifiedQuery
 from shelduck.errors import ShelduckError
@@ -88,6 +88,20 @@ def join_lines(desk: Desk, tables: Collection[str], *, inside: bool = True) -> l
         for join in kept(desk, Catalog).joins
         if (all if inside else any)(table in tables for table in (join.table, join.target))
     ]
+
+
+def likely_join_lines(desk: Desk, tables: Collection[str]) -> list[str]:
+    """Guessed from the columns' names, for tables that have no declared join."""
+    catalog = kept(desk, Catalog)
+    loose = set(tables).difference(*((join.table, join.target) for join in catalog.joins))
+    columns = {table: catalog.columns[table] for table in sorted(tables)} if loose else {}
+    lines = []
+    for name, holders, targets in likely_joins(columns):
+        keys = [(table, "id") for table in targets if table not in holders and "id" in columns[table]]
+        ends = [(table, name) for table in holders] + keys
+        if len(ends) > 1 and any(table in loose for table, _ in ends):
+            lines.append(" = ".join(f"{name_in_sql(table)}.{name_in_sql(column)}" for table, column in ends))
+    return lines
 
 
 def definition_line(desk: Desk, name: str) -> str:

@@ -67,6 +67,7 @@ def build(desk: Desk, question: str, history: History, domains: Sequence[str] = 
         f"{others:,} more tables are not shown." if others else "",
         "Some tables cannot be read just now, and are not shown." if down else "",
         section("Joins (many to one)", cards.join_lines(desk, found), 800),
+        section("Likely joins, from column names", cards.likely_join_lines(desk, found), 800),
         section("Metrics", defined(model.metrics, spotted.metrics, catalog.metrics(words, 8)), 1_300),
         section("Dimensions", defined(model.dimensions, spotted.dimensions, catalog.dimensions(words, 6), nearby), 800),
         section("Business rules", guidance.rules(question, found)),

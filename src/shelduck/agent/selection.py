@@ -50,7 +50,8 @@ class Catalog:
         self._metrics = Index({name: defined[name] for name in model.metrics})
         self._dimensions = Index({name: defined[name] for name in model.dimensions})
         declared = [(join.table, join.target) for join in self.joins]
-        for one_table, other in (*declared, *_likely_joins(columns)):
+        likely = [(a, b) for _, holders, targets in likely_joins(columns) for a in holders for b in holders + targets]
+        for one_table, other in declared + likely:
             if one_table != other:
                 self._near[one_table].add(other)
                 self._near[other].add(one_table)
@@ -140,8 +141,8 @@ def _parts(name: str, vocabulary: set[str]) -> str:
     return " ".join(found)
 
 
-def _likely_joins(columns: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
-    """Pairs that share a key-like column, or where one has `customer_id` and the other is `customers`."""
+def likely_joins(columns: dict[str, list[str]]) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each key-like column, the tables that have it, and those that it is named after, as `customer_id` is."""
     holders: dict[str, list[str]] = {}
     named: dict[str, list[str]] = {}
     for table, names in columns.items():
@@ -152,4 +153,4 @@ def _likely_joins(columns: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
         subject = "".join(terms(_KEY.sub(r"\1", name, count=1))[-1:])
         targets = named.get(subject, [])
         if len(tables) <= _COMMON_KEY and len(targets) <= _COMMON_KEY:
-            yield from ((one, other) for one in tables for other in (*tables, *targets))
+            yield name, tables, targets

@@ -37,6 +37,9 @@ class _Entry:
             self._desk = None
         return self._turn
 
+    def holds(self, desk: Desk) -> bool:
+        return self._desk is desk or self.turn.scope == desk.scope
+
 
 class Conversation:
     def __init__(self) -> None:
@@ -63,11 +66,11 @@ class Conversation:
 
     def history(self, desk: Desk) -> list[tuple[Turn, Result | None]]:
         """The turns taken under what the caller now sees, the latest with their results."""
-        valid = [entry for entry in self._entries if _holds(entry, desk)]
-        return [(entry.turn, entry.result if entry.door == desk.door.id else None) for entry in valid]
+        valid = [entry for entry in self._entries if entry.holds(desk)]
+        return [(one.turn, one.result) if one.door == desk.door.id else (_expired(one.turn), None) for one in valid]
 
     def last_reading(self, desk: Desk) -> "Reading | None":
-        if not self._entries or not _holds(last := self._entries[-1], desk):
+        if not self._entries or not (last := self._entries[-1]).holds(desk):
             return None
         reading = last.reading or _revived(last.turn, desk)
         if reading and hasattr(reading, "query") and desk.verified.get(reading.query.name) != reading.query:
@@ -82,8 +85,9 @@ class Conversation:
         return bool(re.match(_GOES_ON, question)) or (asked_back and len(question.encode()) <= _SHORT_REPLY)
 
 
-def _holds(entry: _Entry, desk: Desk) -> bool:
-    return entry.door == desk.door.id or entry.turn.scope == desk.scope
+def _expired(turn: Turn) -> Turn:
+    """Handles are numbered afresh in each session, so an old one must not be taken for a new one."""
+    return msgspec.structs.replace(turn, sql=re.sub(r"\b_r_(\d+)", r"expired_result_\1", turn.sql))
 
 
 def _stored(reading: "Reading | None") -> dict[str, Any]:

@@ -71,7 +71,7 @@ class Session:
                 self._record_refusal(edition, error)
                 raise
             self._desk = Desk(edition, view, door, self.today, lambda: self.token)
-            if old and keep:
+            if old and keep and old.scope == self._desk.scope:
                 self._desk.sendable = old.sendable
             return self._desk
 
@@ -170,9 +170,12 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _open_door(self, edition: Edition, access: Access) -> Door:
+    def _check_open(self) -> None:
         if self._closed:
             raise Refused("This session is closed.")
+
+    def _open_door(self, edition: Edition, access: Access) -> Door:
+        self._check_open()
         return Door(edition.shared, access, self.caller.user, self._budget)
 
     def _record_refusal(self, edition: Edition, error: ShelduckError) -> None:
@@ -209,6 +212,7 @@ class Session:
 
         desk.door.budget = self._budget = self._budget or Budget(desk.config.settings.limits)
         self._stop = threading.Event()
+        self._check_open()
         found = inquire(desk, question, self._conversation.history(desk), self.caller.claims, trace, self._stop)
         answer = Answer(
             question,
