@@ -32,3 +32,4 @@ def mysql():
             yield server
         finally:
             server.process.kill()
+            server.process.wait()

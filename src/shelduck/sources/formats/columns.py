@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -16,9 +16,12 @@ TEXT = "VARCHAR"
 _DECLARED = {"text": TEXT, "integer": "BIGINT", "number": "DOUBLE"}
 _WHOLE = frozenset({"integer", "long"})
 _CODES = frozenset({"digits", "code"})
-_POINT, _COMMA = frozenset({"decimal", "point"}), frozenset({"comma"})
+_POINT, _COMMA = frozenset({"decimal", "long decimal", "point"}), frozenset({"comma"})
 _DATE_NAME = re.compile(r"(?i)(^|[\W_])date$|_(at|on)$|日期$")
 _WIDER = ({"BIGINT", "DOUBLE"}, "DOUBLE"), ({"DATE", "TIMESTAMP"}, "TIMESTAMP")
+
+Stored = Literal["number", "text"]
+"""How all of a column's values are stored, in a file that stores some as numbers."""
 
 
 class Doubt(Exception):
@@ -58,6 +61,16 @@ def joined(one: Reading, other: Reading) -> Reading | None:
     return Reading(wider, "", "", wider == TEXT) if wider else None
 
 
+def likely_shapes(name: str, sample: Counter[str], options: FileOptions) -> list[str]:
+    """The shapes that most values will have, and of which only the shape counts."""
+    family = _family(sample)
+    if family is None and sample["text"]:
+        return ["text"]
+    if family == "number" and (_DATE_NAME.search(name) or fold(name) in map(fold, options.types)):
+        return []
+    return [shape for shape, _ in sample.most_common() if shape != "text"]
+
+
 class Chooser:
     """For the columns of one file. `point` says that the format writes 1.5 for one and a half, as a rule."""
 
@@ -66,8 +79,7 @@ class Chooser:
         self._types = {fold(name): kind for name, kind in options.types.items()}
         self._in_file = {shape for seen in columns if _family(seen.counts) == "number" for shape in seen.counts}
 
-    def reading(self, name: str, cell: str, seen: Seen, *, quoted: bool) -> Reading:
-        """`quoted`: the file stores these values as text, though it stores others as numbers."""
+    def reading(self, name: str, cell: str, seen: Seen, stored: Stored | None) -> Reading:
         options, declared = self._options, self._types.get(fold(name))
         counts = Counter({shape: count for shape, count in seen.counts.items() if shape != "missing"})
         found, family = set(counts), _family(counts)
@@ -88,7 +100,7 @@ class Chooser:
             found = {"integer" if shape == "digits" else shape for shape in found}
         elif not found:
             return Reading("", "NULL", text)
-        elif found <= _WHOLE | _CODES and (found & _CODES or quoted):
+        elif found <= _WHOLE | _CODES and (found & _CODES or stored == "text"):
             return Reading(TEXT, text, text, coded=True)
         if family is None:
             return Reading(TEXT, text, text)
@@ -96,9 +108,9 @@ class Chooser:
             fix = f"Correct it, list it under nulls, or read the column as text with {as_text}."
             raise Doubt(odd, f"is not a {family} like the column's other values. {fix}")
         if family == "number":
-            kind, value = self._number(name, value, found, declared, seen.marks)
+            kind, value = self._number(name, value, found, seen.marks, stored)
         elif family == "date":
-            _check_dates(found, as_text)
+            _check_dates(found, as_text, formatted=bool(options.date_format))
             kind = "TIMESTAMP" if "timed" in seen.marks or declared == "timestamp" else "DATE"
             value = sql.as_time(value, found, options)
         else:
@@ -106,19 +118,22 @@ class Chooser:
         kind = _DECLARED.get(declared, declared.upper().replace(" ", "")) if declared else kind
         return Reading(kind, value, text, coded=found <= _WHOLE)
 
-    def _number(self, name: str, value: str, found: set[str], declared: str | None, marks: set[str]) -> tuple[str, str]:
+    def _number(
+        self, name: str, value: str, found: set[str], marks: set[str], stored: Stored | None
+    ) -> tuple[str, str]:
+        declared = self._types.get(fold(name))
         fix = f"Say which it is with types: {{{name}: number}} or {{{name}: text}}."
         if not declared:
             if "dressed" in found:
                 raise Doubt(
                     {"dressed"}, f"has a unit, a currency or wide digits. {fix} A number keeps just the digits."
                 )
-            if "long" in found and found - _WHOLE:
-                raise Doubt({"long"}, f'would lose digits among fractions. Set types: {{{name}: "decimal(38,6)"}}.')
+            if found - _WHOLE and (long := found & {"long", "long decimal"}):
+                raise Doubt(long, f'would lose digits as a fraction. Set types: {{{name}: "decimal(38,6)"}}.')
             if "not serial" not in marks and _DATE_NAME.search(name):
                 raise Doubt(found, f"may be a spreadsheet's day number. Save the column as dates. {fix}")
         found = found | (marks & {"point", "comma", "point?", "comma?"})
-        decimal = self._decimal(found)
+        decimal = "." if stored == "number" else self._decimal(found)
         fractions = found & {"decimal", "infinite", "point?" if decimal == "." else "comma?"}
         fractional = bool(fractions) or f"has {decimal}" in marks
         if declared == "integer" and fractional and "fraction" in marks:
@@ -134,6 +149,8 @@ class Chooser:
             return given
         if found & _POINT and found & _COMMA:
             raise Doubt(_COMMA, "has a decimal comma, and others in the column have a point. Correct one or the other.")
+        if self._point and found >= {"point?", "comma"}:
+            raise Doubt({"point?"}, f"could be a fraction or thousands. {fix}")
         if found & (_POINT | _COMMA) or not (unsure := found & {"point?", "comma?"}):
             return "," if found & _COMMA else "."
         points, commas = self._in_file & _POINT, self._in_file & _COMMA
@@ -152,10 +169,14 @@ def _family(counts: Counter[str]) -> str | None:
     return best if total and 2 * sizes[best] >= total else None
 
 
-def _check_dates(found: set[str], as_text: str) -> None:
+def _check_dates(found: set[str], as_text: str, *, formatted: bool) -> None:
     orders = found & {"day first", "month first"}
     if "short year" in found:
         raise Doubt({"short year"}, f"has a two-digit year. Set date_format, such as '%d/%m/%y', or {as_text}.")
+    if formatted and orders and "spelled" in found:
+        raise Doubt(
+            orders, "does not fit the table's date_format, as others in the column do. Correct one or the other."
+        )
     if len(orders) > 1:
         raise Doubt({"month first"}, "has its month first, and others in the column have the day first. Correct them.")
     if "either first" in found and not orders:

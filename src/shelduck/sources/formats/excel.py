@@ -9,7 +9,7 @@ from typing import Any
 
 from shelduck.errors import ShelduckError, SourceError, did_you_mean, missing_extra
 from shelduck.sources.formats.base import exact_paths
-from shelduck.sources.formats.grid import Grid, GridFormat, Reader, Survey, shown
+from shelduck.sources.formats.grid import Grid, GridFormat, Reader, Survey, how_stored, shown
 from shelduck.sources.formats.header import Row, find_header
 from shelduck.sql.transfer import rows_query
 from shelduck.sql.tree import Connection
@@ -37,16 +37,24 @@ class Excel(GridFormat):
                 header.check(row, place)
             self._lines[path] = [row.line for row in rows]
             table = [[row.cells[at] or None if at < len(row.cells) else None for at in header.names] for row in rows]
-            numeric = [any(type(row[at]) is _Number for row in table) for at in range(len(header.names))]
-            quoted = frozenset(name for name, has in zip(header.names.values(), numeric, strict=True) if not has)
+            numbers = {
+                name: {type(row[at]) is _Number for row in table if row[at]}
+                for at, name in enumerate(header.names.values())
+            }
             cells = {name: f"__{at}" for at, name in header.names.items()}
-            texts = [[cell and str(cell) for cell in row] for row in table]
+            texts = [[cell and self._written(cell) for cell in row] for row in table]
             reader = Reader(rows_query(list(cells.values()), ["VARCHAR"] * len(cells), texts))
-            grid = Grid([path], reader, cells, quoted=quoted if any(numeric) else frozenset())
+            grid = Grid([path], reader, cells, stored=how_stored(numbers))
             yield grid, self.survey(db, grid)
 
     def locate(self, db: Connection, grid: Grid, path: str, row: int, value: str) -> str:
         return f"row {self._lines[path][row] if self._lines[path] else 1}"
+
+    def _written(self, cell: str) -> str:
+        """Among text with decimal commas, the number 1.234 must not pass for thousands."""
+        return (
+            f"{cell}0" if self.location.decimal == "," and type(cell) is _Number and cell[-4:-3] == "." else str(cell)
+        )
 
     def _rows(self, content: bytes, name: str) -> list[Row]:
         import zipfile

@@ -3,20 +3,21 @@
 import os
 from abc import abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 import msgspec
 
 from shelduck.errors import SourceError, did_you_mean
-from shelduck.sources.base import Columns
+from shelduck.sources.base import Columns, no_rows
 from shelduck.sources.formats import shapes
 from shelduck.sources.formats.base import Format, Layout, reader_arguments
-from shelduck.sources.formats.columns import TEXT, Chooser, Doubt, Reading, Seen, joined
+from shelduck.sources.formats.columns import TEXT, Chooser, Doubt, Reading, Seen, Stored, joined, likely_shapes
 from shelduck.sources.listing import hive_pairs
 from shelduck.sql.text import fold, literal, quote
 from shelduck.sql.tree import Connection
 
+_SAMPLE_ROWS = 2_000
 _TOTAL = r"(?i)\s*((grand |sub-?)?totals?|sum|summe|gesamt|合\s*计|总\s*计|小\s*计)\s*[:：]?\s*"
 _MARKS = {
     "untidy": "v <> cell",
@@ -60,7 +61,7 @@ class Grid(NamedTuple):
     reader: Reader
     cells: dict[str, str]
     nested: Columns = {}
-    quoted: frozenset[str] = frozenset()
+    stored: dict[str, Stored] = {}
     point: bool = True
     first_line: int = 1
 
@@ -99,7 +100,7 @@ class GridFormat(Format):
                         raise self._refusal(db, grid, path, name, doubt)
                     table[fold(name)] = first, both, origin if reading.kind else path
         columns = {name: reading.kind or TEXT for name, reading, _ in table.values()}
-        if not columns:
+        if not columns and not hive:
             raise SourceError(f"{shown(paths[0])} is empty.")
         return Layout(columns | hive, {"parts": msgspec.to_builtins(list(parts.values()))})
 
@@ -116,21 +117,32 @@ class GridFormat(Format):
                 for name, kind in whole.columns.items()
             )
             queries.append(f"SELECT {listed} FROM {part.reader.over(part.paths, hive)}{part.where}")
-        return " UNION ALL ".join(queries), whole.columns
+        return " UNION ALL ".join(queries) or no_rows(whole.columns), whole.columns
 
     def survey(self, db: Connection, grid: Grid) -> "Survey":
-        """One pass over every value. What each row is (blank, a total) is counted under the name ''."""
-        names = [name for name in grid.cells if name not in grid.nested]
-        cells = [grid.cells[name] for name in names]
-        skipped = f" WHERE {_row_kind(grid)} <> 'total'" if self.is_sheet and self.location.totals == "skip" else ""
+        """Looks at every value. What each row is (blank, a total) is counted under the name ''."""
+        cells = {name: cell for name, cell in grid.cells.items() if name not in grid.nested}
+        sample = self._count(db, grid, cells, f"LIMIT {_SAMPLE_ROWS}")
+        if sum(columns[""].counts.total() for columns in sample.values()) < _SAMPLE_ROWS:
+            return sample
+        for name, cell in cells.items():
+            counts = sum((columns[name].counts for columns in sample.values()), Counter[str]())
+            cells[name] = shapes.specimen(cell, likely_shapes(name, counts, self.location), self.location)
+        return self._count(db, grid, cells)
+
+    def _count(self, db: Connection, grid: Grid, cells: dict[str, str], limit: str = "") -> "Survey":
+        names, kind = list(cells), _row_kind(grid) if self.is_sheet else "NULL::VARCHAR"
+        skipped = f"WHERE {kind} <> 'total'" if self.is_sheet and self.location.totals == "skip" else ""
+        listed = ", ".join(f"{cell} AS __v{at}" for at, cell in enumerate([kind, *cells.values()]))
         marks = ", ".join(f"bool_or({test})" for test in _MARKS.values())
         rows = db.execute(
-            f"WITH cells AS (SELECT __file, unnest(range({len(cells) + 1})) AS i,"
-            f" unnest([{', '.join([_row_kind(grid) if self.is_sheet else 'NULL::VARCHAR', *cells])}]) AS cell"
-            f" FROM {grid.reader.over(grid.paths, {})}{skipped}),"
+            f"WITH raw AS (SELECT __file, {listed} FROM {grid.reader.over(grid.paths, {})} {skipped} {limit}),"
+            " alike AS (SELECT *, count(*) AS n FROM raw GROUP BY ALL),"
+            f" cells AS (SELECT __file, n, unnest(range({len(cells) + 1})) AS i,"
+            f" unnest([{', '.join(f'__v{at}' for at in range(len(cells) + 1))}]) AS cell FROM alike),"
             f" tidy AS (SELECT *, {shapes.tidied('cell')} AS v FROM cells),"
             f" shaped AS (SELECT *, CASE WHEN i = 0 THEN v ELSE {shapes.shape_of('v', self.location)} END AS shape"
-            f" FROM tidy) SELECT __file, i, shape, count(*), {marks} FROM shaped GROUP BY ALL"
+            f" FROM tidy) SELECT __file, i, shape, sum(n), {marks} FROM shaped GROUP BY ALL"
         ).fetchall()
         found: Survey = defaultdict(lambda: defaultdict(lambda: Seen(Counter(), set())))
         listed = {os.path.normpath(path): path for path in grid.paths}
@@ -152,7 +164,7 @@ class GridFormat(Format):
                 if name in grid.nested:
                     columns[name] = Reading(grid.nested[name], cell, cell)
                 elif fold(name) not in map(fold, hive):
-                    columns[name] = chooser.reading(name, cell, seen[name], quoted=name in grid.quoted)
+                    columns[name] = chooser.reading(name, cell, seen[name], grid.stored.get(name))
             except Doubt as doubt:
                 raise self._refusal(db, grid, path, name, doubt) from None
         dropped = ["blank"] * bool(rows["blank"]) + ["total"] * (self.is_sheet and totals == "skip")
@@ -181,6 +193,13 @@ def shown(path: str) -> str:
     """A file's name, with its folder where that tells files apart."""
     *_, folder, name = ["", *path.replace("\\", "/").split("/")]
     return f"{folder}/{name}" if "=" in folder else name
+
+
+def how_stored(are_numbers: Mapping[str, Set[bool]]) -> dict[str, Stored]:
+    """From whether each column's values are stored as numbers."""
+    if not any(True in flags for flags in are_numbers.values()):
+        return {}
+    return {name: "number" if True in flags else "text" for name, flags in are_numbers.items() if len(flags) == 1}
 
 
 def distinct(names: Iterable[str], place: str) -> Iterator[str]:

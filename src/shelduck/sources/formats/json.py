@@ -9,7 +9,7 @@ import duckdb
 from shelduck.errors import SourceError
 from shelduck.sources.base import Columns, describe
 from shelduck.sources.formats.base import reader_arguments
-from shelduck.sources.formats.grid import Grid, GridFormat, Reader, Survey, distinct, shown
+from shelduck.sources.formats.grid import Grid, GridFormat, Reader, Survey, distinct, how_stored, shown
 from shelduck.sql.text import fold, literal, quote
 from shelduck.sql.tree import Connection
 
@@ -33,16 +33,17 @@ class JSON(GridFormat):
             nested = _nested(db, files, [key for key in kinds if kinds[key] & _NESTED])
         except duckdb.InvalidInputException as error:
             reason = re.split(r"\n|\. +(?:Try|Did)", str(error).removeprefix("Invalid Input Error: "))[0].rstrip(". ")
-            raise SourceError(f"{reason}. Save the file as plain UTF-8 JSON, with no BOM or comments.") from None
+            raise SourceError(
+                f"{reason}. Save the file as plain UTF-8 JSON, with no comments or trailing commas."
+            ) from None
         if kinds:
             columns = ", ".join(f"{quote(key)}: {literal(nested.get(key, 'VARCHAR'))}" for key in kinds)
             reader = Reader(
                 "FROM read_json(", f", columns = {{{columns}}}, format = 'auto', records = true, {_LARGEST})"
             )
-            has_numbers = any(found & _NUMBERS for found in kinds.values())
-            quoted = frozenset(names[key] for key in kinds if has_numbers and not kinds[key] & _NUMBERS)
+            stored = how_stored({names[key]: {kind in _NUMBERS for kind in kinds[key] - {"NULL"}} for key in kinds})
             cells = {name: quote(key) for key, name in names.items()}
-            grid = Grid(list(paths), reader, cells, {names[key]: kind for key, kind in nested.items()}, quoted)
+            grid = Grid(list(paths), reader, cells, {names[key]: kind for key, kind in nested.items()}, stored)
             yield grid, self.survey(db, grid)
 
     def locate(self, db: Connection, grid: Grid, path: str, row: int, value: str) -> str:
@@ -59,7 +60,7 @@ def _kinds(db: Connection, files: str) -> dict[str, set[str]]:
     kinds: dict[str, set[str]] = defaultdict(set)
     for whole, keys, types, path in rows:
         if whole != "OBJECT":
-            raise SourceError(f"{shown(path)} must hold objects, in an array or one after another.")
+            raise SourceError(f"{shown(path)} must hold objects, in an array or one after another, and have no BOM.")
         if "" in list(distinct(keys, shown(path))):
             raise SourceError(f"{shown(path)}: a key is empty. Name it.")
         for key, kind in zip(keys, types, strict=True):

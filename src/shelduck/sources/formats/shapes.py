@@ -7,7 +7,10 @@ from shelduck.config.formats import FileOptions
 from shelduck.sql.text import literal
 
 FAMILIES = {
-    "number": {"integer", "long", "decimal", "infinite", "point", "comma", "point?", "comma?", "signed", "dressed"},
+    "number": {
+        *("integer", "long", "decimal", "long decimal", "infinite"),
+        *("point", "comma", "point?", "comma?", "signed", "dressed"),
+    },
     "date": {"iso", "iso time", "spelled", "day first", "month first", "either first", "short year"},
     "time with a zone": {"zoned"},
     "time of day": {"clock"},
@@ -26,6 +29,32 @@ _SPELLED = (
 _CURRENCY = r"(\p{Sc}|[A-Z]{1,2}\$|(USD|EUR|GBP|CNY|RMB|JPY|CHF) )"
 _UNIT = r"(\p{Sc}|%|元| (USD|EUR|GBP|CNY|RMB|JPY|CHF|[km]?g|[kcm]?m|m?s|min|h|m?l|lbs?|pcs|kWh|[KMG]B))"
 _DIGITS = r"[.,]?\d[\d., ]*"
+_SPECIMENS = {
+    "integer": (f"-?{_WHOLE}", "1"),
+    "point?": (r"-?[1-9]\d{0,2}\.\d{3}", "1.234"),
+    "decimal": (rf"-?({_WHOLE}\.(\d\d?|\d{{4,}})|(0|[1-9]\d{{3,14}})\.\d{{3}})", "1.5"),
+    "comma": (rf"-?{_WHOLE},(\d\d?|\d{{4,}})", "1,5"),
+    "long": (r"[1-9]\d{15,17}", "1" * 16),
+    "digits": (r"[0+]\d+|\d{19,}", "01"),
+    "code": (r"[A-Za-z]+[\w.-]*\d\w*", "A1"),
+    "iso": (r"\d{4}-\d\d-\d\d", "2000-01-01"),
+    "iso time": (rf"\d{{4}}-\d\d-\d\d[ T]{_CLOCK}", "2000-01-01 00:00"),
+    "zoned": (rf"\d{{4}}-\d\d-\d\d[ T]{_CLOCK}(Z|[+-]\d\d(:\d\d)?)", "2000-01-01 00:00:00Z"),
+}
+"""Common values, and for each one value that stands for them all."""
+
+
+def specimen(cell: str, likely: Sequence[str], options: FileOptions) -> str:
+    """SQL that puts one value in the place of all of a `likely` shape, which is far quicker than sorting each."""
+    tests = [f"WHEN {is_missing(cell, options)} THEN {cell}"] if options.nulls else []
+    if "text" in likely:
+        tests.append(f"WHEN {cell} <> '' THEN if({tidied(cell)} = {cell}, 'a b', ' a b')")
+    for shape in likely:
+        if shape in _SPECIMENS:
+            pattern, value = _SPECIMENS[shape]
+            valid = f" AND try_cast({cell} AS TIMESTAMP) IS NOT NULL" if value.startswith("2000") else ""
+            tests.append(f"WHEN regexp_full_match({cell}, {literal(pattern)}){valid} THEN '{value}'")
+    return f"CASE {' '.join(tests)} ELSE {cell} END" if tests else cell
 
 
 def tidied(cell: str) -> str:
@@ -67,6 +96,7 @@ def shape_of(value: str, options: FileOptions) -> str:
         (matches(rf"\d{{4}}-\d\d-\d\d[ T]{_CLOCK}") + f" AND {valid}", "iso time"),
         (matches(r"-?[1-9]\d{15,17}"), "long"),
         (matches(r"[+-]?\d+"), "digits"),
+        (matches(r"-?[1-9]\d{15,}\.\d+"), "long decimal"),
         (matches(r"\pL+[\w.-]*\d\w*|\d+\pL\w*"), "code"),
         (matches(rf"\d{{4}}-\d\d-\d\d[ T]{_CLOCK}(Z| UTC|[+-]\d\d(:?\d\d)?)") + f" AND {valid}", "zoned"),
         (matches(r"-?[1-9]\d{0,2},\d{3}"), "comma?"),

@@ -1,4 +1,4 @@
-"""Tables and views in a SQLite file. Any column may hold any type, so values are read as text and cast strictly."""
+"""Tables and views in a SQLite file. Any column may hold any type, so odd ones are read as text and cast strictly."""
 
 import re
 from typing import Any, NamedTuple
@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from shelduck.config.databases import SQLiteSource
 from shelduck.config.sources import Location
 from shelduck.errors import SourceError, did_you_mean
-from shelduck.sources.base import Columns, Scan, Selection, Source, Table
+from shelduck.sources.base import Columns, Scan, Selection, Source, Table, describe
 from shelduck.sources.extensions import load_extension
 from shelduck.sources.kinds.duckdb import DatabaseFile
 from shelduck.sources.listing import File
 from shelduck.sources.registry import Context
-from shelduck.sql.text import literal, quote
+from shelduck.sql.text import fold, literal, quote
 from shelduck.sql.tree import Connection
 
 _DECLARED = {
@@ -25,6 +25,16 @@ _DECLARED = {
 }
 """In SQLite's own order of precedence. Any other column takes its type from its values."""
 _STORED = {"blob": "BLOB", "text": "VARCHAR", "real": "DOUBLE", "integer": "BIGINT"}
+_DAY = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
+_PLAIN = {
+    "BIGINT": "typeof({0}) = 'integer'",
+    "DOUBLE": "typeof({0}) IN ('integer', 'real')",
+    "VARCHAR": "typeof({0}) = 'text'",
+    "BLOB": "typeof({0}) = 'blob'",
+    "DATE": f"{{0}} GLOB '{_DAY}'",
+    "TIMESTAMP": f"{{0}} GLOB '{_DAY}*' AND substr({{0}}, 12) NOT GLOB '*[^0-9:.]*'",
+}
+"""The values that DuckDB's own scanner reads right."""
 
 
 def open_source(name: str, settings: SQLiteSource, context: Context) -> Source:
@@ -37,7 +47,6 @@ class SQLiteFile(DatabaseFile):
 
     def prepare(self, db: Connection) -> None:
         load_extension(db, "sqlite_scanner")
-        db.execute("SET GLOBAL sqlite_all_varchar = true")
 
     def table(self, name: str, location: Location) -> Table:
         return _SQLiteTable(self, name.removeprefix("main."))
@@ -57,6 +66,8 @@ class _Known(NamedTuple):
     files: tuple[File, ...]
     columns: Columns
     stored: bool
+    plain: dict[str, bool]
+    """Whether the scanner can read a column, once that is known."""
 
 
 class _SQLiteTable(Table):
@@ -67,13 +78,14 @@ class _SQLiteTable(Table):
 
     def __init__(self, source: SQLiteFile, name: str) -> None:
         self.source, self._name = source, name
+        self._from = f"FROM {quote(source.catalog, name)}"
         self._known: _Known | None = None
 
     def columns(self, db: Connection) -> Columns:
         return self._current(db).columns
 
     def version(self, db: Connection) -> tuple[File, ...] | None:
-        files, _, stored = self._current(db)
+        files, _, stored, _ = self._current(db)
         return files if stored and all(file.settled for file in files) else None  # a view may read the clock
 
     def scan(self, db: Connection, selection: Selection) -> Scan:
@@ -81,15 +93,31 @@ class _SQLiteTable(Table):
         for name in self.keys:
             values = selection.constants(name, columns[name]) if name in columns else None
             if values and "\0" not in "".join(values):
-                terms.append(f"{quote(name)} IN ({', '.join(map(literal, values))})")
-        if terms or "BLOB" in columns.values():
-            sent = ", ".join(_as_sent(name, kind) for name, kind in columns.items())
-            rows = self.source.query(f"SELECT {sent} FROM {quote(self._name)} WHERE {' AND '.join(terms) or 1}")
-        else:
-            rows = f"FROM {quote(self.source.catalog, self._name)}"
-        zone = self.source.config.settings.timezone
-        listed = ", ".join(f"{_cast(name, kind, zone)} AS {quote(name)}" for name, kind in columns.items())
+                terms.append(f"raw.{quote(name)} IN ({', '.join(map(literal, values))})")
+        if not terms and self._is_plain(db, [name for name in columns if selection.reads(fold(name))]):
+            listed = ", ".join(f"CAST({quote(name)} AS {kind}) AS {quote(name)}" for name, kind in columns.items())
+            rows = self._from
+        else:  # the scanner pushes no filter down
+            sent = ", ".join(f"{_as_text(quote(name), kind)} AS {quote(name)}" for name, kind in columns.items())
+            rows = self.source.query(f"SELECT {sent} FROM {quote(self._name)} AS raw WHERE {' AND '.join(terms) or 1}")
+            zone = self.source.config.settings.timezone
+            listed = ", ".join(f"{_cast(name, kind, zone)} AS {quote(name)}" for name, kind in columns.items())
         return Scan(f"SELECT {listed} {rows}", columns, versions and {file.path: file.version for file in versions})
+
+    def _is_plain(self, db: Connection, names: list[str]) -> bool:
+        _, columns, _, plain = self._current(db)
+        if new := [name for name in names if name not in plain]:
+            scanned = describe(db, self._from)
+            tests = [
+                f"min({quote(name)} IS NULL OR {_PLAIN[columns[name]].format(quote(name))})"
+                if scanned.get(name) == columns[name]
+                else "min(0)"
+                for name in new
+            ]
+            listed = ", ".join(f"{test} AS c{at}" for at, test in enumerate(tests))
+            (row,) = self.source.ask(db, f"SELECT {listed} FROM {quote(self._name)}")
+            plain |= {name: found == "1" for name, found in zip(new, row, strict=True)}
+        return all(plain[name] for name in names)
 
     def _current(self, db: Connection) -> _Known:
         source, files, name = self.source, self.source.files(), literal(self._name)
@@ -112,13 +140,14 @@ class _SQLiteTable(Table):
             kinds = ", ".join(f"group_concat(DISTINCT typeof({quote(column)}))" for column in loose)
             for column, found in zip(loose, source.ask(db, f"SELECT {kinds} FROM {quote(self._name)}")[0], strict=True):
                 columns[column] = next((kind for word, kind in _STORED.items() if word in (found or "")), "DOUBLE")
-        self._known = _Known(files, columns, stored)
+        self._known = _Known(files, columns, stored, {})
         return self._known
 
 
-def _as_sent(name: str, kind: str) -> str:
-    column = quote(name)
-    return f"CASE WHEN {column} IS NOT NULL THEN hex({column}) END AS {column}" if kind == "BLOB" else column
+def _as_text(column: str, kind: str) -> str:
+    if kind == "DOUBLE":  # SQLite's own text has only 15 digits
+        return f"CASE WHEN typeof({column}) = 'real' THEN printf('%!.20e', {column}) ELSE {column} END"
+    return f"CASE WHEN {column} IS NOT NULL THEN hex({column}) END" if kind == "BLOB" else column
 
 
 def _cast(name: str, kind: str, zone: str) -> str:
