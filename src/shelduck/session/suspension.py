@@ -16,6 +16,8 @@ from shelduck.store import Store
 SUSPENDED = "suspended"
 """The kind of their flags in the store. A flag's key is the query's name, and its body the reason."""
 RETRY_SECONDS = 1.0
+PATIENCE = 100
+"""A retry waits at least this many times as long as the last one took."""
 
 
 class Suspensions:
@@ -41,7 +43,7 @@ class Suspensions:
         return False
 
     def retry(self, shared: Shared, *, now: bool = False) -> None:
-        """Restore those that bind again. It takes at most a hundredth of the time, and holds up no other thread."""
+        """Restore those that bind again, holding up no other thread."""
         with self._lock:
             if not now and time.monotonic() < self._due:
                 return
@@ -54,7 +56,7 @@ class Suspensions:
                     with self._lock:
                         self.queries = tuple(other for other in self.queries if other != query)
         finally:
-            self._due = time.monotonic() + max(RETRY_SECONDS, 100 * (time.monotonic() - started))
+            self._due = time.monotonic() + max(RETRY_SECONDS, PATIENCE * (time.monotonic() - started))
 
     def without(self, config: Config) -> Config:
         if not self.queries:

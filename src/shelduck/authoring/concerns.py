@@ -1,0 +1,128 @@
+"""What a reviewer must look at before one person's answer becomes everyone's."""
+
+import datetime as dt
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Literal, TypeGuard
+
+import msgspec
+
+from shelduck.config import Config
+from shelduck.config.verified import SLOT, DimensionSlot, VerifiedQuery
+from shelduck.engine.functions import CLOCK
+from shelduck.language import Slot
+from shelduck.policy import Rights
+from shelduck.semantic import Model
+from shelduck.session.desk import Desk
+from shelduck.sql.text import CLOCK_WORDS, Token, tokens
+
+_UNIT = "(year|quarter|month|week|day|hour|minute|second|dow|isodow|doy|epoch|isoyear)s?"
+_SAYS_NOTHING = re.compile(rf"(?i)\W*|(\s*-?\d*\s*{_UNIT})+|(%-?[a-z]|\W)+|\d{{1,4}}")
+_DATE = re.compile(r"(19|20)\d\d-\d\d(-\d\d.*)?")
+_YEAR = re.compile(r"(19|20)\d\d")
+_FOLLOW_UP = re.compile(r"(?i)\s*((and|what about|how about|only|just|now|same)\b|那|只看|再按)")
+_ID_DIGITS = 5
+
+
+class Concern(msgspec.Struct, frozen=True):
+    """`text` is a value that some callers may not see ("private"), a date that will not move with the question
+    ("frozen"), or a question that means something only after another ("context")."""
+
+    kind: Literal["private", "frozen", "context"]
+    text: str
+    message: str
+
+
+def concerns(config: Config, desk: Desk, query: VerifiedQuery, earlier: VerifiedQuery | None = None) -> list[Concern]:
+    """`desk` sees everything. What the `earlier` form of the query already had was accepted then."""
+    found = dict.fromkeys(_concerns(config, desk, query))
+    known = set(_concerns(config, desk, earlier)) if earlier else set()
+    return [concern for concern in found if concern not in known]
+
+
+def text_of(token: Token) -> str | None:
+    """The value of a string constant."""
+    if token.kind != "string":
+        return None
+    return token.text[1:-1].replace("''", "'") if token.text[0] == "'" else token.text
+
+
+def is_data(text: str | None) -> TypeGuard[str]:
+    """Whether a string constant is more than a date, a unit or a format."""
+    return bool(text and not _SAYS_NOTHING.fullmatch(text) and not _DATE.fullmatch(text))
+
+
+def _concerns(config: Config, desk: Desk, query: VerifiedQuery) -> Iterator[Concern]:
+    sql, today = list(tokens(query.sql)), desk.today()
+    prose = [SLOT.sub("_", text) for text in (*query.questions, query.description)]
+    spotted = [(text, slot) for text in prose for slot in desk.interpreter.slots_in(text, today, desk.values)]
+    yield from _private(config, desk, query, sql, spotted)
+
+    later = today + dt.timedelta(days=800)
+    steady = [(text, slot) for text in prose for slot in desk.interpreter.slots_in(text, later, desk.values)]
+    periods = [(text, slot) for text, slot in spotted if slot.type == "period" and text != prose[-1]]
+    dates = [value for token in sql if _DATE.fullmatch(value := text_of(token) or "")]
+    if not any(period in steady for period in periods):
+        for date in dates:
+            yield Concern("frozen", date, f"The date {date} would stay fixed. Use a period slot, or $today.")
+    moves = any(token.text == "$today" or token.word in CLOCK or token.word in CLOCK_WORDS for token in sql)
+    if not moves or dates or any(_YEAR.fullmatch(token.text.strip("'")) for token in sql):
+        for text, slot in periods:
+            if (text, slot) not in steady:
+                words = text[slot.start : slot.end]
+                yield Concern("frozen", words, f"'{words}' moves with time, but the SQL does not. Make it a slot.")
+
+    for question in filter(_FOLLOW_UP.match, query.questions):
+        yield Concern("context", question, f"'{question}' leans on an earlier question. Write it out in full.")
+
+
+def _private(
+    config: Config, desk: Desk, query: VerifiedQuery, sql: list[Token], spotted: list[tuple[str, Slot]]
+) -> Iterator[Concern]:
+    """Every role that can use a query can read its text, so it may hold only what their definitions already do."""
+    tables = {table for token in sql if (table := desk.door.table_named((token.identifier,)))}
+    read = _tables_read(config, desk, query, tables)
+    constants = list(_constants(query.sql, sql))
+    for role in config.policies.roles:
+        rights = Rights(config, role)
+        if not rights.restricted or not all(map(rights.sees, read)):
+            continue
+        values = constants if not read or any(map(rights.governs, read)) else []
+        for text, slot in spotted:
+            if isinstance(slot.type, DimensionSlot):
+                table = config.semantic.dimensions[slot.type.dimension].table
+                if (not rights.sees(table) or rights.governs(table)) and slot.value not in values:
+                    values = [*values, text[slot.start : slot.end]]
+        told = _told(rights) if values else ""
+        for value in values:
+            if not re.search(rf"(?<!\w){re.escape(value.casefold())}(?!\w)", told):
+                advice = "Make it a slot, or confirm that every role may read it."
+                yield Concern("private", value, f"'{value}' may come from data that some roles cannot see. {advice}")
+
+
+def _tables_read(config: Config, desk: Desk, query: VerifiedQuery, named: set[str]) -> set[str]:
+    fragment = config.fragments.get(query.sql)
+    return {table for name in fragment.tables if (table := desk.door.table_named(name))} if fragment else named
+
+
+def _constants(text: str, sql: list[Token]) -> Iterator[str]:
+    """Strings, numbers long enough to identify someone, and comments."""
+    for before, token in pairwise(sql):
+        if is_data(value := text_of(token)):
+            yield value
+        elif token.text.isdigit() and len(token.text.rstrip("0")) >= _ID_DIGITS and before.text not in "./*":
+            yield token.text
+    edges = [0, *(edge for token in sql for edge in (token.start, token.end)), len(text)]
+    yield from filter(None, (text[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)))
+
+
+def _told(rights: Rights) -> str:
+    """The definitions that a role can read."""
+    model = Model(rights)
+    notes = [
+        [table.description, *(note for column, note in table.columns.items() if rights.sees(name, column))]
+        for name, table in rights.config.semantic.tables.items()
+        if rights.sees(name)
+    ]
+    return msgspec.json.encode([*model.metrics.values(), *model.dimensions.values(), notes]).decode().casefold()

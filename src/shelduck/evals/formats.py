@@ -1,0 +1,104 @@
+"""A report as a table, as JUnit XML and as a page."""
+
+import re
+from html import escape
+from xml.etree import ElementTree
+
+from shelduck.evals.outcomes import Outcome, Report
+
+COLUMNS = ("tier", "cases", "passed", "failed", "skipped", "accuracy", "consistency", "median ms", "p95 ms", "tokens")
+_NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_STYLE = """
+:root { color-scheme: light dark; --pass: light-dark(#1a7f37, #56d364); --fail: light-dark(#c62828, #ff8a80);
+  --skip: light-dark(#8a6100, #e3b341); --line: light-dark(#d8dee4, #3a4048) }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto; padding: 0 1rem }
+h1 { margin-bottom: 0 } h2 { margin-top: 2rem; font-size: 1.1rem } div { overflow-x: auto }
+table { border-collapse: collapse; width: 100% }
+th, td { padding: .4rem .6rem; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top }
+.tiers :is(th, td):not(:first-child), .ms { text-align: right; font-variant-numeric: tabular-nums }
+.tiers tr:last-child, .pass, .fail, .skip { font-weight: 600 }
+.pass { color: var(--pass) } .fail { color: var(--fail) } .skip { color: var(--skip) }
+td p { margin: .2rem 0; opacity: .85 } pre { white-space: pre-wrap; font-size: .85em } summary { cursor: pointer }
+.case { overflow-wrap: anywhere; min-width: 14rem }
+"""
+
+
+def tier_rows(report: Report) -> list[tuple[object, ...]]:
+    return [
+        (
+            *(one.tier, one.cases, one.passed, one.failed, one.skipped, percent(one.accuracy)),
+            *(percent(one.consistency), _ms(one.median_ms), _ms(one.p95_ms), one.tokens),
+        )
+        for one in report.tiers
+    ]
+
+
+def percent(share: float | None) -> str:
+    """Only everything is 100%."""
+    return "" if share is None else f"{min(share, 0.999) if share < 1 else 1:.1%}"
+
+
+def verdict(report: Report) -> str:
+    total = report.tiers[-1]
+    counted = f"{total.passed:,} of {total.cases:,} cases passed."
+    if not report.has_baseline:
+        return counted
+    below = ", ".join(report.below[:10]) + (", ..." if report.below[10:] else "")
+    return f"{counted} Below the baseline: {below}" if below else f"{counted} None is below the baseline."
+
+
+def junit(report: Report) -> bytes:
+    """The gate is a case of its own, so that a skipped or vanished case cannot leave a CI server green."""
+    status = "fail" if report.below else "pass"
+    gate = Outcome(name="baseline", role="", tier="gate", status=status, reason=verdict(report))  # type: ignore[arg-type]
+    root = ElementTree.Element("testsuites", name="shelduck eval")
+    outcomes = [*report.outcomes, gate]
+    for tier in dict.fromkeys(outcome.tier for outcome in outcomes):
+        group = [outcome for outcome in outcomes if outcome.tier == tier]
+        failures, skipped = (str(sum(one.status == status for one in group)) for status in ("fail", "skip"))
+        counts = {"tests": str(len(group)), "failures": failures, "errors": "0", "skipped": skipped}
+        suite = ElementTree.SubElement(root, "testsuite", counts, name=tier)
+        for one in group:
+            case = ElementTree.SubElement(
+                suite, "testcase", classname=tier, name=one.name, time=f"{sum(one.ms) / 1e3:.3f}"
+            )
+            if one.status != "pass":
+                tag = "failure" if one.status == "fail" else "skipped"
+                ElementTree.SubElement(case, tag, message=one.reason).text = one.sql
+    return _NOT_XML.sub("\ufffd", ElementTree.tostring(root, "unicode")).encode()
+
+
+def html(report: Report, title: str) -> bytes:
+    """One file, with no script."""
+    head = "".join(f"<th>{name}</th>" for name in COLUMNS)
+    tiers = "".join(f"<tr>{''.join(f'<td>{escape(str(cell))}</td>' for cell in row)}</tr>" for row in tier_rows(report))
+    troubled = sorted((one for one in report.outcomes if one.status != "pass"), key=lambda one: one.status)
+    passed = [one for one in report.outcomes if one.status == "pass"]
+    return f"""<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Evals of {escape(title)}</title><style>{_STYLE}</style>
+<h1>Evals of {escape(title)}</h1>
+<p class="{"fail" if report.below else "pass"}">{escape(verdict(report))}</p>
+<div><table class="tiers"><tr>{head}</tr>{tiers}</table></div>
+{_cases("Not passed", troubled)}{_cases("Passed", passed)}
+</html>
+""".encode(errors="replace")
+
+
+def _cases(heading: str, outcomes: list[Outcome]) -> str:
+    head = '<tr><th>result</th><th>case</th><th>role</th><th>tier</th><th>runs passed</th><th class="ms">ms</th></tr>'
+    return f"<h2>{heading}</h2><div><table>{head}{''.join(map(_case, outcomes))}</table></div>" if outcomes else ""
+
+
+def _case(one: Outcome) -> str:
+    reason = f"<p>{escape(one.reason)}</p>" if one.reason else ""
+    sql = f"<details><summary>SQL</summary><pre>{escape(one.sql)}</pre></details>" if one.sql and one.reason else ""
+    return (
+        f'<tr><td class="{one.status}">{one.status}</td><td class="case">{escape(one.name)}{reason}{sql}</td>'
+        f"<td>{escape(one.role)}</td><td>{escape(one.tier)}</td><td>{one.passes} of {one.runs}</td>"
+        f'<td class="ms">{_ms(sum(one.ms) / len(one.ms) if one.ms else None)}</td></tr>\n'
+    )
+
+
+def _ms(ms: float | None) -> str:
+    return "" if ms is None else f"{ms:,.1f}"

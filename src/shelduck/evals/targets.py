@@ -1,0 +1,95 @@
+"""What an eval puts its questions to."""
+
+import contextlib
+import datetime as dt
+from collections.abc import Iterator, Mapping
+from typing import Protocol
+
+import msgspec
+
+from shelduck.display.json import json_rows
+from shelduck.engine import Purpose, Result
+from shelduck.errors import Refused, Unanswered
+from shelduck.evals.compare import Table
+from shelduck.session import Session
+from shelduck.session.binding import OVERSEER
+from shelduck.session.edition import Edition
+from shelduck.session.project import overseer, session_in
+from shelduck.session.session import Caller
+from shelduck.trace import Step
+
+
+class Skip(Exception):
+    """The case cannot be run here."""
+
+
+class Reply(msgspec.Struct):
+    """`tier` may be "unanswered" or "refused", and then `text` says why."""
+
+    tier: str
+    text: str
+    tables: list[Table] = []
+    steps: list[Step] = []
+    sql: str = ""
+
+
+class Visitor(Protocol):
+    """One conversation of one caller."""
+
+    def ask(self, question: str) -> Reply: ...
+
+    def sql(self, sql: str) -> Table: ...
+
+    def today(self) -> dt.date: ...
+
+
+class Target(Protocol):
+    has_model: bool
+
+    def visit(
+        self, role: str | None, claims: Mapping[str, object], now: str | None = None
+    ) -> contextlib.AbstractContextManager[Visitor]:
+        """The role `OVERSEER` is any that sees everything."""
+
+
+class InProcess:
+    """Real sessions, whose questions are audited but not counted as usage."""
+
+    def __init__(self, edition: Edition, user: str) -> None:
+        self._edition, self._user = edition, user
+        self.has_model = edition.config.settings.model is not None
+
+    @contextlib.contextmanager
+    def visit(self, role: str | None, claims: Mapping[str, object], now: str | None = None) -> Iterator[Visitor]:
+        edition, caller = self._edition, Caller(self._user, role, claims)
+        with (
+            overseer(edition.config, edition.shared, self._user, now)
+            if role == OVERSEER
+            else session_in(edition, caller, now)
+        ) as session:
+            yield _SessionVisitor(session)
+
+
+class _SessionVisitor:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def ask(self, question: str) -> Reply:
+        steps: list[Step] = []
+        try:
+            answer = self._session.ask(question, steps.append)
+        except (Unanswered, Refused) as error:
+            told = " ".join([str(error), *getattr(error, "suggestions", ())])
+            return Reply("unanswered" if isinstance(error, Unanswered) else "refused", told, [], steps)
+        sql = answer.result.sql if answer.result else ""
+        return Reply(answer.source, answer.text, [_table(result) for result in answer.results], steps, sql)
+
+    def sql(self, sql: str) -> Table:
+        return _table(self._session.desk.door.run(sql, Purpose("eval")))
+
+    def today(self) -> dt.date:
+        return self._session.today()
+
+
+def _table(result: Result) -> Table:
+    return Table(result.columns, result.types, json_rows(result.rows))
