@@ -1,0 +1,228 @@
+"""From a source to a plan: finds its tables, profiles them, and compares them with what the project has."""
+
+import contextlib
+import glob
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import msgspec
+
+from shelduck.authoring.init import probe
+from shelduck.authoring.init.folders import local_files, tables_in
+from shelduck.authoring.init.names import plain_names
+from shelduck.authoring.init.origin import Origin, identifier, portable, read_origin
+from shelduck.authoring.init.probe import Declared
+from shelduck.authoring.init.profile import Profile
+from shelduck.authoring.init.structure import Structure
+from shelduck.authoring.init.vocabulary import is_personal, vocabulary
+from shelduck.authoring.proposals import RECORD, Plan, Proposal, existing
+from shelduck.config import Config
+from shelduck.config.base import one_or_many
+from shelduck.engine import Shared
+from shelduck.errors import ConfigError, ShelduckError
+from shelduck.sources import Columns
+from shelduck.sql.text import fold
+
+if TYPE_CHECKING:
+    from shelduck.sources.kinds.s3 import S3
+
+_DEFAULT_SCHEMAS = {"postgres": "public", "mysql": "", "sqlite": "main", "duckdb": "main", "ducklake": "main"}
+_MOST_FILES = 100_000
+
+Found = dict[str, tuple[dict[str, Any], Declared]]
+
+
+def propose(
+    source: str,
+    folder: str | os.PathLike[str] = ".",
+    *,
+    schemas: Sequence[str] = (),
+    options: Mapping[str, str] | None = None,
+    draft: bool = False,
+    on_step: Callable[[str], None] = lambda step: None,
+) -> Plan:
+    """What `source` would add to the project in `folder`, which need not exist. Nothing is written.
+
+    `options` are further settings of the source, such as `region`. With `draft`, the project's model adds wording.
+    It reads whatever this process can, so it is for a project's administrators only.
+    """
+    root = Path(os.path.abspath(folder))
+    config = existing(root)
+    origin = read_origin(source, root, config, options or {})
+    sources = {origin.name: origin.live} if origin.live else {}
+    with probe.opened(sources, {}) as shared:
+        found = _files(origin, root, shared) if origin.files else _tables(origin, schemas, shared)
+    found, present = _named(found, origin, root, config)
+    notes = [f"Set the environment variable {name}: its value was not written." for name in origin.variables]
+    columns: dict[str, Columns] = {}
+    profiles: dict[str, Profile] = {}
+    with probe.opened(sources, {name: own[0] for name, own in found.items()}) as shared:
+        with contextlib.closing(probe.door_of(shared)) as door:
+            for name in found:
+                with _noting(notes, f"{name} was left out"):
+                    columns[name] = door.columns(name)
+            for name, (entity, words) in plain_names({name: list(own) for name, own in columns.items()}).items():
+                on_step(f"Reading {name}")
+                with _noting(notes, f"{name} was left out"):
+                    profiles[name] = Profile(door, name, entity, words, found[name][1])
+            if not profiles:
+                raise ConfigError(" ".join([f"No table could be read in {origin.files or origin.name}.", *notes[-3:]]))
+            recorded = _recorded(root)
+            new = [
+                name for name in profiles if name not in present or not (name in recorded or _is_modelled(name, config))
+            ]
+            on_step("Checking keys and references")
+            proposals = _semantics(profiles, new, config)
+    if draft and config:
+        from shelduck.authoring.init.drafts import drafts
+
+        with _noting(notes, "Drafting stopped"):
+            for name in new:
+                on_step(f"Drafting {name}")
+                proposals += drafts(config, name, columns[name], proposals)
+    added = [
+        Proposal("table", name, ("settings", "tables", name), _written(found[name][0], root), "it can be read")
+        for name in profiles
+        if name not in present
+    ]
+    drift = [*(f"{p.table} is a new table." for p in added if present), *_drift(recorded, columns, present)]
+    drift += [f"{name} is gone." for name in _of_origin(origin, schemas, root, config) if name not in found]
+    if origin.written:
+        added.insert(0, Proposal("source", "", ("settings", "sources", origin.name), origin.written, "it was named"))
+    proposals = [msgspec.structs.replace(p, needs=(*p.needs, f"settings/tables/{p.table}")) for p in proposals]
+    personal = {
+        name: [c.name for c in profiles[name].columns.values() if is_personal(profiles[name], c)] for name in new
+    }
+    personal = {name: own for name, own in personal.items() if own}
+    return Plan(origin.name, added + proposals, notes, drift, personal, {name: columns[name] for name in new})
+
+
+@contextlib.contextmanager
+def _noting(notes: list[str], what: str) -> Iterator[None]:
+    try:
+        yield
+    except ShelduckError as error:
+        notes.append(f"{what}: {error}")
+
+
+def _semantics(profiles: Mapping[str, Profile], new: list[str], config: Config | None) -> list[Proposal]:
+    structure, proposals = Structure(profiles), []
+    for name in new:
+        proposals += structure.proposals(profiles[name])
+        for column, comment in profiles[name].declared.comments.items():
+            place = ("tables", name, "columns", column) if column else ("tables", name, "description")
+            proposals.append(Proposal("description", name, place, comment, "it is the database's comment"))
+    used = [*config.semantic.metrics, *config.semantic.dimensions] if config else []
+    return proposals + vocabulary(profiles, structure, new, used)
+
+
+def _files(origin: Origin, root: Path, shared: Shared) -> Found:
+    base, _, last = origin.files.rstrip("/").rpartition("/")
+    if not origin.live:
+        paths = list(local_files(origin.files, root)) if os.path.isdir(origin.files) else None
+    elif any(sign in origin.files for sign in "*?["):
+        return {identifier(origin.name): ({"files": origin.files}, Declared([], {}, {}))}
+    else:
+        prefix = origin.files.rstrip("/") + "/"
+        entries = cast("S3", shared.sources.source(origin.name)).store.tree(prefix, most=_MOST_FILES)
+        if len(entries) > _MOST_FILES:
+            raise ConfigError(f"{prefix} holds more than {_MOST_FILES:,} files. Name a folder in it.")
+        paths = [entry.url.removeprefix(prefix) for entry in entries if entry.size] or None
+    tables = tables_in(base, [last]) if paths is None else tables_in(origin.files.rstrip("/"), paths)
+    return {name: (table, Declared([], {}, {})) for name, table in tables.items()}
+
+
+def _tables(origin: Origin, schemas: Sequence[str], shared: Shared) -> Found:
+    kind, found = origin.live["type"], Found()
+    if not (schemas := schemas or one_or_many(origin.live.get("mount"))) and kind not in _DEFAULT_SCHEMAS:
+        raise ConfigError(f"Name the schemas of this {kind} source to read, with --schema.")
+    for schema in schemas or [_DEFAULT_SCHEMAS[kind]]:
+        listed = probe.list_schema(shared, origin.name, schema)
+        names = {fold(t): f"{schema}_{t}" if t in found else t.lstrip("_") or t for t in listed}
+        for table, declared in listed.items():
+            references = {k: (names.get(fold(to), ""), on) for k, (to, on) in declared.references.items()}
+            location = {"table": ".".join(filter(None, (origin.name, schema, table)))}
+            found[names[fold(table)]] = location, declared._replace(references=references)
+    return found
+
+
+def _address(table: Mapping[str, Any], root: Path) -> tuple[Any, ...]:
+    files = table.get("files") or ()
+    paths = [p if "://" in p else os.path.normpath(root / p) for p in ([files] if isinstance(files, str) else files)]
+    return *paths, table.get("table"), table.get("sheet")
+
+
+def _addresses(root: Path, config: Config | None) -> dict[tuple[Any, ...], str]:
+    tables = config.settings.tables if config else {}
+    return {_address(msgspec.to_builtins(at), root): n for n, t in tables.items() for at in t.locations.values()}
+
+
+def _named(found: Found, origin: Origin, root: Path, config: Config | None) -> tuple[Found, set[str]]:
+    """The tables by the names that they have or will have in the project, and those that it has."""
+    known, names = _addresses(root, config), {}
+    used = set(map(fold, known.values()))
+    for name, (table, _) in found.items():
+        label = known.get(_address(table, root))
+        names[name] = label or name
+        while not label and fold(names[name]) in used:
+            names[name] = f"{origin.name}_{names[name]}"
+        used.add(fold(names[name]))
+    renamed = Found()
+    for name, (table, declared) in found.items():
+        if config and (own := config.settings.tables.get(names[name])) and own.files:
+            table = msgspec.to_builtins(own) | {
+                "files": table["files"],
+                "require_filter": False,
+                "max_partitions": None,
+            }
+        references = {key: (names.get(to, ""), on) for key, (to, on) in declared.references.items()}
+        renamed[names[name]] = table, declared._replace(references=references)
+    return renamed, set(known.values()) & set(renamed)
+
+
+def _of_origin(origin: Origin, schemas: Sequence[str], root: Path, config: Config | None) -> Iterator[str]:
+    """The project's tables that lie where this run looked."""
+    default = [_DEFAULT_SCHEMAS.get(origin.live.get("type", ""), "")]
+    for (*paths, table, _), name in _addresses(root, config).items():
+        if table and table.rpartition(".")[0] in (f"{origin.name}.{s}".rstrip(".") for s in schemas or default):
+            yield name
+        elif origin.files and paths and paths[0].startswith(origin.files.rstrip("/") + "/") and not glob.glob(paths[0]):
+            yield name
+
+
+def _is_modelled(name: str, config: Config | None) -> bool:
+    if config is None:
+        return False
+    semantic = config.semantic
+    return name in semantic.tables or name in {metric.table for metric in semantic.metrics.values()}
+
+
+def _written(table: dict[str, Any], root: Path) -> dict[str, Any]:
+    files = table.get("files")
+    if not files or "://" in str(files):
+        return table
+    return table | {"files": portable(files, root) if isinstance(files, str) else [portable(f, root) for f in files]}
+
+
+def _recorded(root: Path) -> dict[str, Columns]:
+    recorded: dict[str, Columns] = {}
+    for path in sorted((root / "semantic").glob(f"*{RECORD}")):
+        try:
+            recorded |= msgspec.json.decode(path.read_bytes(), type=dict[str, Columns])
+        except msgspec.DecodeError as error:
+            raise ConfigError(f"semantic/{path.name} cannot be read: {error}. Mend or delete it.") from None
+    return recorded
+
+
+def _drift(recorded: Mapping[str, Columns], columns: Mapping[str, Columns], present: set[str]) -> Iterator[str]:
+    for table in sorted(present & recorded.keys() & columns.keys()):
+        then, now = recorded[table], columns[table]
+        for column in then | now:
+            if column not in now:
+                yield f"{table}.{column} is gone."
+            elif column not in then:
+                yield f"{table}.{column} is a new column ({now[column]})."
+            elif then[column] != now[column]:
+                yield f"{table}.{column} was {then[column]} and is now {now[column]}."

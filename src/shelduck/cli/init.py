@@ -1,0 +1,64 @@
+"""`shelduck init`."""
+
+import argparse
+import shlex
+import sys
+from collections import Counter
+
+from shelduck.authoring.init import Plan, Proposal, propose, taken, write
+from shelduck.cli.common import Progress, UsageError, add_project, counted, note
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="SOURCE", help="a folder, file, s3:// prefix, database URL or catalog")
+    add_project(parser)
+    parser.add_argument("-y", "--yes", action="store_true", help="ask nothing: leave what is doubtful commented out")
+    parser.add_argument("--schema", action="append", default=[], help="a schema to read; repeat it for more")
+    parser.add_argument("--set", action="append", default=[], metavar="K=V", help="a setting of the source")
+    parser.add_argument("--draft", action="store_true", help="have the project's model draft descriptions and synonyms")
+
+
+def run(args: argparse.Namespace) -> int:
+    if not all("=" in setting for setting in args.set):
+        raise UsageError("--set takes K=V, such as region=eu-west-1")
+    options = dict(setting.split("=", 1) for setting in args.set)
+    with Progress("Reading the data"):
+        plan = propose(args.source, args.project, schemas=args.schema, options=options, draft=args.draft)
+    for line in plan.drift:
+        note(f"Changed: {line}")
+    accepted = {proposal.id for proposal in plan.proposals if proposal.sure}
+    if not args.yes and sys.stdin.isatty():
+        _ask(plan, accepted)
+    if files := write(args.project, plan, accepted):
+        _report(plan, taken(plan, accepted), files, args.project)
+    else:
+        note("There is nothing to add." if plan.drift else "Nothing has changed, and there is nothing to add.")
+    for line in plan.notes:
+        note(line)
+    return 0
+
+
+def _ask(plan: Plan, accepted: set[str]) -> None:
+    doubtful = [proposal for proposal in plan.proposals if not proposal.sure]
+    for number, proposal in enumerate(doubtful, 1):
+        note(f"\n[{number}/{len(doubtful)}] {proposal}\nDoubtful: {proposal.reason}. Take it? [y/N, q leaves the rest]")
+        answer = sys.stdin.readline().lower()
+        if not answer or answer.strip() == "q":
+            return
+        if answer.strip() in ("y", "yes"):
+            accepted.add(proposal.id)
+
+
+def _report(plan: Plan, chosen: list[Proposal], files: list[str], folder: str) -> None:
+    kinds = Counter("metric" if p.place[0] == "metrics" else p.kind for p in chosen if p.kind != "synonyms")
+    listed = ", ".join(counted(kinds[kind], kind) for kind in ("table", "key", "reference", "dimension", "metric"))
+    note(f"Wrote {listed} to {', '.join(files)}.")
+    if left := len(plan.proposals) - len(chosen):
+        note(f"Left {counted(left, 'doubtful proposal')} commented out, each with its reason.")
+    if plan.personal:
+        columns = [f"{table}.{column}" for table, own in plan.personal.items() for column in own]
+        note(f"These look personal, and only a policy hides them: {', '.join(columns)}.")
+    for metric in [p for p in chosen if p.place[0] == "metrics"][:1]:
+        by = [p.place[1] for p in chosen if p.kind == "dimension" and p.table == metric.table][-1:]
+        question = " by ".join([metric.place[1], *by]).replace("_", " ")
+        note(f"Try: shelduck ask {shlex.quote(question)} -p {shlex.quote(folder)}")
