@@ -1,0 +1,80 @@
+"""What an MCP request does in a session. All of it is plain data, so the session may lie in another process."""
+
+from typing import Any, NamedTuple
+
+from shelduck.agent import showing, specs
+from shelduck.agent.desk import model_settings
+from shelduck.agent.privacy import Screen
+from shelduck.agent.query import read_query
+from shelduck.agent.tools import Toolbox, ToolReply, ToolSpec, checked, data_map, failure
+from shelduck.engine import Result
+from shelduck.errors import QueryError, ShelduckError, SourceError, Unanswered
+from shelduck.session import Session
+from shelduck.session.desk import Desk
+
+ASK = specs.spec(
+    "ask",
+    "Answer a question about the data, in English or Chinese, from the team's verified queries and metrics. Try this "
+    "first. The reply restates what was understood. If words were not understood, rephrase or use the other tools.",
+    ["question"],
+    question=specs.text("One whole question, such as: revenue by channel last month"),
+)
+_WITHHELD = "It was not answered. The reason may quote data that a model may not see. Try the other tools."
+
+
+class Outcome(NamedTuple):
+    data: dict[str, Any]
+    text: str
+    is_error: bool = False
+
+    @classmethod
+    def of(cls, reply: ToolReply) -> "Outcome":
+        return cls(reply.data, reply.text, reply.is_error)
+
+
+def list_tools(session: Session) -> list[ToolSpec]:
+    return [ASK, *Toolbox(session.desk).specs()]
+
+
+def call_tool(session: Session, name: str, arguments: dict[str, Any] | None) -> Outcome:
+    if name == ASK.name:
+        return _ask(session, checked(ASK, arguments)["question"])
+    return Outcome.of(Toolbox(session.desk).call(name, arguments))
+
+
+def read_map(session: Session) -> str:
+    return data_map(session.desk)
+
+
+def _ask(session: Session, question: str) -> Outcome:
+    """The client is a model, so what the project holds back from models is held back here too."""
+    settings = model_settings(session.desk)
+    screened = settings.send == "schema" or bool(settings.never_send)
+    try:
+        answer = session.ask(question)
+    except ShelduckError as error:
+        if screened and isinstance(error, Unanswered | QueryError | SourceError):
+            return Outcome.of(failure(error, _WITHHELD))
+        if not isinstance(error, Unanswered):
+            raise
+        return _outcome({"error": str(error), "code": error.code, "words": error.words, "try": error.suggestions})
+    told: dict[str, Any] = {"source": answer.source}
+    if answer.source == "agent":
+        told["text"] = answer.text
+    elif not screened:  # it spells out values as they are stored
+        told["understood"] = answer.understood
+    *earlier, last = [_shown(session.desk, result, screened) for result in answer.results] or [{}]
+    return _outcome(told | last | ({"earlier": earlier} if earlier else {}))
+
+
+def _shown(desk: Desk, result: Result, screened: bool) -> dict[str, Any]:
+    withheld = screened and Screen(desk).withholds(read_query(desk, result.sql))
+    rows = None if withheld else showing.whole_rows(result, model_settings(desk).limits)
+    if rows is None:  # the tool gives a sample and a handle, or says that the rows are withheld
+        return Toolbox(desk).call("run_sql", {"sql": result.sql, "allow_repeats": True}).data
+    heading = {"row_count": result.row_count, "governed": result.governed, "sql": result.sql}
+    return heading | {"columns": result.columns, "rows": rows}
+
+
+def _outcome(data: dict[str, Any]) -> Outcome:
+    return Outcome(data, showing.as_data(data), "error" in data)

@@ -1,0 +1,86 @@
+"""The errors that only a server raises, and how every error looks on the wire."""
+
+import msgspec
+
+from shelduck.errors import QueryError, Refused, ShelduckError, SourceError, Unanswered
+
+
+class BadRequest(QueryError):
+    """The request does not have the documented form."""
+
+    code = "BadRequest"
+
+
+class Unauthenticated(Refused):
+    """No valid credential came with the request."""
+
+    code = "Unauthenticated"
+
+
+class NotFound(ShelduckError):
+    """It does not exist, is no longer held, or is someone else's."""
+
+    code = "NotFound"
+
+
+class TooLarge(Refused):
+    code = "TooLarge"
+
+
+class RateLimited(Refused):
+    code = "RateLimited"
+
+    def __init__(self, message: str, retry_seconds: int = 1) -> None:
+        super().__init__(message)
+        self.retry_seconds = retry_seconds
+
+
+class WorkerLost(SourceError):
+    """The process that held the caller's session ended, or was ended."""
+
+    code = "WorkerLost"
+
+
+class Internal(ShelduckError):
+    """A fault in Shelduck itself. The cause goes to the log, never to the caller."""
+
+    code = "Internal"
+
+    def __init__(self, message: str = "Something went wrong in the server. Its log has the cause.") -> None:
+        super().__init__(message)
+
+
+class Problem(msgspec.Struct, omit_defaults=True):
+    """`code` is stable. An unanswered question has the `words` not understood, and an `id` to give feedback on."""
+
+    code: str
+    message: str
+    words: tuple[str, ...] = ()
+    suggestions: tuple[str, ...] = ()
+    id: str = ""
+
+
+_STATUS = {
+    "Unauthenticated": 401,
+    "Refused": 403,
+    "NotFound": 404,
+    "Conflict": 409,
+    "TooLarge": 413,
+    "Unanswered": 422,
+    "RateLimited": 429,
+    "Internal": 500,
+    "ConfigError": 503,
+    "SourceError": 503,
+    "WorkerLost": 503,
+}
+
+
+def status_of(code: str) -> int:
+    return _STATUS.get(code, 400)
+
+
+def problem_of(error: ShelduckError) -> Problem:
+    message = str(error).encode(errors="backslashreplace").decode()
+    if isinstance(error, Unanswered):
+        return Problem(error.code, message, error.words, error.suggestions)
+    return Problem(error.code, message)

@@ -1,0 +1,86 @@
+"""An answer after it was given: its pages, its chart and its files."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from shelduck.display.json import dumps, json_rows
+from shelduck.engine import Purpose, Result
+from shelduck.engine.result import Row
+from shelduck.errors import Refused
+from shelduck.server import shapes
+from shelduck.server.errors import BadRequest, NotFound
+from shelduck.server.work import conversations
+from shelduck.server.workers.sessions import Visit
+from shelduck.server.workers.shelf import Given
+
+
+def given(visit: Visit, id: str) -> Given:
+    """The caller's own answer, if they still see the data as they did then."""
+    user = visit.session.caller.user
+    if not (found := visit.shelf.get(user, id)):
+        if not (found := conversations.recall(visit, id)):
+            raise NotFound("There is no such answer, or it is no longer held. Ask again.")
+        visit.shelf.put(user, id, found)
+    if found.access != visit.access:
+        raise Refused("This answer was given under another role, other claims or an earlier policy. Ask again.")
+    return found
+
+
+def page(visit: Visit, id: str, offset: int, limit: int, sort: int | None, descending: bool) -> bytes:
+    result = _result(visit, id)
+    if sort is None:
+        rows = result.page(offset, limit)
+    elif sort >= len(result.columns):
+        raise BadRequest(f"sort is a column's position, from 0 to {len(result.columns) - 1}.")
+    elif result.stored:
+        order = f"#{sort + 1} {'DESC' if descending else 'ASC'} NULLS LAST, COLUMNS(*)"
+        rows = result.stored.select(f"ORDER BY {order} LIMIT {limit:d} OFFSET {offset:d}").fetchall()
+    else:
+        rows = _sorted(result.rows, sort, descending)[offset : offset + limit]
+    count = result.row_count
+    return msgspec.json.encode(
+        shapes.Page(
+            columns=result.columns,
+            types=result.types,
+            rows=json_rows(rows),
+            row_count=count,
+            truncated=len(rows) < count,
+        )
+    )
+
+
+def chart(visit: Visit, id: str, dark: bool) -> bytes:
+    return _result(visit, id).chart().svg(dark=dark).encode()
+
+
+def export(visit: Visit, id: str, path: Path) -> None:
+    result = _result(visit, id)
+    visit.session.desk.door.record(Purpose("export"), "ok", sql=result.sql, rows=result.row_count)
+    if path.suffix == ".xlsx":
+        from shelduck.server.work.excel import save_workbook
+
+        save_workbook(result, path)
+    else:
+        result.save(path)
+
+
+def _result(visit: Visit, id: str) -> Result:
+    found = given(visit, id)
+    if found.result is None:
+        raise NotFound("Its rows are no longer held. Ask again." if found.sql else "This answer has no table.")
+    return found.result
+
+
+def _sorted(rows: list[Row], at: int, descending: bool) -> list[Row]:
+    """NULL and NaN come last. Values with no order in Python, such as structs, are ordered by their text."""
+    last = [row for row in rows if row[at] is None or row[at] != row[at]]
+    known = [row for row in rows if row[at] is not None and row[at] == row[at]]
+    order: Callable[..., list[Any]] = functools.partial(sorted, known, reverse=descending)
+    try:
+        return order(key=lambda row: row[at]) + last
+    except TypeError:
+        return order(key=lambda row: dumps(row[at])) + last

@@ -1,0 +1,125 @@
+"""A worker process: runs the server's calls against their callers' sessions, and ends when its input does."""
+
+import logging
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import BinaryIO
+
+import shelduck
+from shelduck.errors import Refused, ShelduckError
+from shelduck.server.errors import Internal
+from shelduck.server.workers.sessions import Sessions, Visit
+from shelduck.server.workers.wire import HEADER, TICK_SECONDS, Call, Kind, frame
+
+_THREADS = 128
+_log = logging.getLogger("shelduck.worker")
+
+
+class _Running:
+    def __init__(self) -> None:
+        self.visit: Visit | None = None
+        self.deadline = float("inf")
+        self.cancelled = False
+
+
+class Process:
+    def __init__(self, root: str, workers: int, replies: BinaryIO) -> None:
+        self._project = shelduck.open(root)
+        settings = self._project.config.settings
+        self._seconds = settings.server.request_seconds + (settings.model.seconds if settings.model else 0)
+        self._sessions = Sessions(self._project, settings.server, workers)
+        self._replies, self._writing = replies, threading.Lock()
+        self._running: dict[int, _Running] = {}
+        self._stopping = threading.Lock()
+        self._threads = ThreadPoolExecutor(_THREADS)
+
+    def serve(self, requests: BinaryIO) -> None:
+        threading.Thread(target=self._tick, daemon=True).start()
+        while len(header := requests.read(HEADER.size)) == HEADER.size:
+            size, number, kind = HEADER.unpack(header)
+            data = requests.read(size)
+            if kind == Kind.CALL:
+                self._running[number] = _Running()
+                self._threads.submit(self._run, number, data)
+            elif kind == Kind.FORGET:
+                self._sessions.forget(pickle.loads(data))
+            elif running := self._running.get(number):
+                running.cancelled = True
+                self._interrupt(running)
+
+    def close(self) -> None:
+        self._sessions.close()
+        self._project.close()
+
+    def _run(self, number: int, data: bytes) -> None:
+        try:
+            reply = frame(Kind.RETURNED, number, self._call(number, pickle.loads(data)))
+        except ShelduckError as error:
+            reply = frame(Kind.RAISED, number, error)
+        except Exception:
+            _log.exception("A call failed.")
+            reply = frame(Kind.RAISED, number, Internal())
+        finally:
+            del self._running[number]
+        self._send(reply)
+
+    def _call(self, number: int, call: Call) -> object:
+        running = self._running[number]
+        with self._sessions.visit(call, lambda event: self._send(frame(Kind.EVENT, number, event))) as visit:
+            if running.cancelled:
+                raise Refused("Interrupted.")
+            running.visit, running.deadline = visit, time.monotonic() + self._seconds
+            try:
+                return call.function(visit, *call.arguments)
+            except Refused:
+                if time.monotonic() < running.deadline:
+                    raise
+                raise Refused(f"The request was stopped at the time limit of {self._seconds:g} s.") from None
+            finally:
+                with self._stopping:  # no interrupt may reach the session's next call
+                    running.visit = None
+
+    def _interrupt(self, running: _Running) -> None:
+        with self._stopping:
+            if running.visit:
+                running.visit.session.interrupt()
+
+    def _tick(self) -> None:
+        """Stop what is unwanted or late. While a late call will not stop, keep silent: the server then ends us."""
+        while True:
+            late = False
+            for running in list(self._running.values()):
+                overdue = time.monotonic() > running.deadline
+                if overdue or running.cancelled:
+                    self._interrupt(running)
+                late |= overdue
+            if not late:
+                self._send(frame(Kind.ALIVE, 0, self._sessions.count))
+            self._sessions.sweep()
+            time.sleep(TICK_SECONDS)
+
+    def _send(self, data: bytes) -> None:
+        with self._writing:
+            self._replies.write(data)
+            self._replies.flush()
+
+
+def main(root: str, workers: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's, which lets calls finish
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a library prints must not pass for a frame
+    process = Process(root, int(workers), replies)
+    process.serve(sys.stdin.buffer)
+    leave = threading.Timer(3, os._exit, [1])  # even if a statement will not stop
+    leave.daemon = True
+    leave.start()
+    process.close()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
