@@ -32,7 +32,8 @@ def bomb(merge):
         ({"shelduck.yaml": "tables:\n  t: {files: a, types: {x: money}}"}, ":2: x must be text, integer"),
         ({"shelduck.yaml": "timezone: Europe/Pariss"}, ":1: unknown time zone .* Europe/Paris"),
         ({"shelduck.yaml": "limits:\n  partitions: 1,000"}, ":2: partitions must be a whole number"),
-        ({"shelduck.yaml": "tables:\n\tt: {}"}, ":2: not valid YAML"),
+        ({"shelduck.yaml": "tables:\n\tt: {}"}, ":2: not valid YAML.*not tabs"),
+        ({"shelduck.yaml": "timezone:\xa0UTC\ncache: disk"}, "no-break"),
         ({"shelduck.yaml": TABLE + "---\n" + TABLE}, ":3: not valid YAML"),
         ({"shelduck.yaml": "timezone: é".encode("latin-1")}, "Save it as UTF-8"),
         ({"shelduck.yaml": "tables: " + "[" * 100_000}, ":1: .*nest"),
@@ -67,6 +68,12 @@ def test_text_stays_text(tmp_path):
     text = "\ufefftables:\r\n  NO: &base {files: 007, nulls: [no, 1.10, 2024-01-05]}\r\n  b: {<<: *base, tidy: off}"
     tables = load(write(tmp_path, {"shelduck.yaml": text.encode()})).settings.tables
     assert (tables["NO"].files, tables["b"].nulls, tables["b"].tidy) == ("007", ("no", "1.10", "2024-01-05"), False)
+
+
+def test_accents_in_a_policy_are_composed(tmp_path):
+    policies = "roles: {r: {tables: {t: {rows: a <> 'e\u0301'}}}}"
+    config = load(write(tmp_path, {"shelduck.yaml": TABLE, "policies.yaml": policies}))
+    assert config.policies.roles["r"].tables["t"].rows == "a <> 'é'"
 
 
 def cached(root, files):

@@ -1,14 +1,18 @@
 import datetime as dt
+import signal
 import sqlite3
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 
 import shelduck
 from shelduck import ConfigError, ShelduckError, SourceError
 from tests.servers import free_port
-from tests.support import bag
+from tests.servers.postgres import postgres
+from tests.sources.conftest import with_extension
+from tests.support import bag, plain, write
 
 SERVERS = ["postgres", "mysql"]
 
@@ -152,6 +156,26 @@ def test_a_password_needs_no_escaping_and_a_wrong_one_is_not_shown(database, ope
     assert session.sql("FROM t").rows == []
 
 
+@on("mysql")
+def test_a_rotated_password_is_taken_up(database, tmp_path, monkeypatch):
+    database.run("CREATE TABLE t (a int)", "CREATE USER bob IDENTIFIED BY 'first'", "GRANT SELECT ON t TO bob")
+    database.source |= {"user": "bob", "password": "${PASSWORD}"}
+    monkeypatch.setenv("PASSWORD", "first")
+    with shelduck.open(write(tmp_path, project(database))) as shared:
+        with shared.session() as session:
+            session.sql("FROM t")
+            monkeypatch.setenv("PASSWORD", "second")
+            database.run("ALTER USER bob IDENTIFIED BY 'second'")
+            listed = "SELECT id FROM information_schema.processlist WHERE user = ''bob''"
+            database.run(
+                *(f"KILL {id}" for (id,) in database.db.sql(f"FROM mysql_query('server', '{listed}')").fetchall())
+            )
+            with pytest.raises(SourceError, match="Access denied"):
+                session.sql("FROM t")
+        with shared.session() as session:
+            assert session.sql("FROM t").rows == []
+
+
 @pytest.mark.parametrize(
     "url", ["host=x password=hunter2", "postgresql://ann:hunter2/x@127.0.0.1/db", "mysql://127.0.0.1"]
 )
@@ -201,6 +225,27 @@ def test_a_server_killed_mid_query_gives_an_error_and_is_reached_again(database,
             database.server.process.wait()
             database.server.start()
     assert session.sql("SELECT count(id) FROM t WHERE id < 5").rows == [(5,)]
+
+
+def test_a_postgres_server_that_dies_mid_query(opened):
+    with postgres() as server:
+        db = with_extension(plain(), "postgres_scanner")
+        view = "SELECT id FROM generate_series(1, 30000) id WHERE id < 30000 OR pg_sleep(30) IS NULL"
+        db.execute(f"ATTACH '{server.url}' AS s (TYPE postgres); CALL postgres_execute('s', 'CREATE VIEW t AS {view}')")
+        session = opened(project(SimpleNamespace(source={"type": "postgres", "url": server.url})))
+        session.sql("DESCRIBE t")
+        threading.Timer(1, server.process.send_signal, [signal.SIGQUIT]).start()
+        with pytest.raises(SourceError):
+            session.sql("SELECT count(id) FROM t")
+        with pytest.raises(SourceError, match="source db cannot be reached"):
+            session.sql("FROM t")
+
+
+@on("postgres")
+def test_the_server_is_given_the_time_limit(database, opened):
+    database.run("CREATE VIEW t AS SELECT current_setting('statement_timeout') AS v")
+    session = opened(project(database, limits={"statement_seconds": 20}))
+    assert session.sql("FROM t").rows == [("20200ms",)]
 
 
 @on("sqlite")

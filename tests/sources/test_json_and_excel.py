@@ -24,7 +24,7 @@ def table(name, content, **options):
 
 @pytest.mark.parametrize(
     "write",
-    [json.dumps, lambda records: "\n".join(map(json.dumps, records))],
+    [json.dumps, lambda records: "\ufeff" + json.dumps(records), lambda records: "\n".join(map(json.dumps, records))],
 )
 def test_json(opened, write):
     records = [
@@ -56,7 +56,6 @@ def test_json_partitions_share_one_schema(opened):
         ('{"a": 1}\n{"a": 2}\n{"a": "many"}', "record 3, column a: 'many' is not a number"),
         ('[{"d": "01-02-2024"}]', "record 1, column d: '01-02-2024' could have its day or its month first"),
         ('{"a": 1, "a": 2}', "two columns are named a"),
-        ('\ufeff[{"a": 1}]', "no BOM"),
         ("[1, 2]", "must hold objects"),
         ('{"a": 1}\n{"a": ', "Malformed JSON"),
     ],

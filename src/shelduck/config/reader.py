@@ -2,6 +2,8 @@
 
 import functools
 import os
+import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -23,6 +25,10 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _type_info: Callable[[Any], types.Type] = functools.cache(types.type_info)
 _MAPPINGS = (types.StructType, types.DictType)
 _LISTS = (types.VarTupleType, types.ListType)
+_INVISIBLE = {
+    r"(?m)^ *\t": "(Indent with spaces, not tabs.)",
+    r"(?m)(^ *|[:-])[\xa0\u3000]": "(A no-break or wide space stands where a plain one must.)",
+}
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -33,14 +39,14 @@ class Document:
         """With `deferred`, `${NAME}` is read from the environment, except in text under those top-level keys."""
         self.name = name
         self.environment: dict[str, str] = {}
-        self._deferred = deferred
+        self._content, self._deferred = content, deferred
         self._budget = len(content) + MAX_ALIASED_VALUES
         try:
             self._limit_depth(content)
             self._root = yaml.compose(content, Loader=_LOADER)
         except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise ConfigError(f"{name}:{line}: not valid YAML: {error.problem} {error.context or ''}".strip()) from None
+            problem = f"not valid YAML: {error.problem} {error.context or ''}".strip()
+            raise self._error_at(error.problem_mark.line + 1 if error.problem_mark else 1, problem) from None
         except yaml.YAMLError:
             raise ConfigError(f"{name}: not valid text. Save it as UTF-8.") from None
 
@@ -80,7 +86,14 @@ class Document:
                 raise self._error(event, f"nested more than {MAX_DEPTH} levels deep.")
 
     def _error(self, node: Any, message: str) -> ConfigError:
-        return ConfigError(f"{self.name}:{node.start_mark.line + 1 if node.start_mark else 1}: {message}")
+        return self._error_at(node.start_mark.line + 1 if node.start_mark else 1, message)
+
+    def _error_at(self, line: int, message: str) -> ConfigError:
+        """With a word on what cannot be seen in that line or the one above."""
+        raw = self._content if isinstance(self._content, bytes) else self._content.encode(errors="replace")
+        near = b"\n".join(raw.splitlines()[max(line - 2, 0) : line]).decode(errors="replace")
+        hints = [hint for pattern, hint in _INVISIBLE.items() if re.search(pattern, near)]
+        return ConfigError(" ".join([f"{self.name}:{line}: {message}", *hints]))
 
     def _spend(self, node: yaml.Node, depth: int) -> None:
         self._budget -= 1 + (len(node.value) // 100 if isinstance(node, yaml.ScalarNode) else len(node.value) // 2)
@@ -159,7 +172,8 @@ class Document:
         return result
 
     def _scalar(self, node: yaml.Node, kinds: list[types.Type], place: Place, label: str, hint: str) -> Any:
-        text = node.value
+        # Accents are composed, as they are in data. In shelduck.yaml text may be a path, which must stay as it is.
+        text = unicodedata.normalize("NFC", node.value) if self._deferred is None else node.value
         free_text = any(isinstance(kind, types.StrType) and not kind.pattern for kind in kinds)
         if self._deferred is not None and not (free_text and place and place[0] in self._deferred):
             try:

@@ -39,6 +39,8 @@ class ServerSource(Source, ABC):
     """DuckDB's name for the extension's secrets and catalogs."""
     schemes: tuple[str, ...]
     clear_cache: str
+    options: dict[str, object] = {}
+    """The extension's settings."""
     defaults: dict[str, str] = {}
     """Connection parameters, unless the URL has its own."""
 
@@ -48,11 +50,8 @@ class ServerSource(Source, ABC):
         self.statement = 0
         """Differs for each statement."""
         self._settings, self._numbers = settings, itertools.count(1)
+        self._failures = 0
         self._new: list[_ServerTable] = []
-
-    @abstractmethod
-    def options(self) -> dict[str, object]:
-        """The extension's settings."""
 
     @abstractmethod
     def declared(self, db: Connection, schema: str, table: str) -> list[Column]:
@@ -67,23 +66,32 @@ class ServerSource(Source, ABC):
     def prepare(self, db: Connection) -> None:
         login, parameters = self._address(resolve(self._settings))
         load_extension(db, f"{self.kind}_scanner")
-        for name, value in self.options().items():
+        for name, value in self.options.items():
             db.execute(f"SET GLOBAL {name} = {literal(value)}")
         with self._reaching():
             listed = "".join(f", {key} {literal(value)}" for key, value in login.items() if value)
             db.execute(f"CREATE OR REPLACE SECRET {self.catalog} (TYPE {self.kind}{listed})")
-            options = f"TYPE {self.kind}, SECRET {self.catalog}, READ_ONLY"
-            db.execute(f"ATTACH {literal(self.connection_text(parameters))} AS {self.catalog} ({options})")
+            self.attach(db, parameters)
+
+    def attach(self, db: Connection, parameters: dict[str, str]) -> None:
+        options = f"TYPE {self.kind}, SECRET {self.catalog}, READ_ONLY"
+        db.execute(f"ATTACH {literal(self.connection_text(parameters))} AS {self.catalog} ({options})")
 
     @abstractmethod
     def connection_text(self, parameters: dict[str, str]) -> str: ...
 
     def refresh(self, db: Connection, state: Hashable) -> Hashable:
-        self.statement = next(self._numbers)
+        self.statement, failures = next(self._numbers), self._failures
         new, self._new = self._new, []
         for table in new:  # the planner asks for a table's keys before its columns
             with contextlib.suppress(SourceError):
                 table.columns(db)
+        return failures if state is None else state
+
+    def rest(self, db: Connection, state: Hashable) -> Hashable:
+        """A locked engine cannot log in anew, so one that has seen a failure is not kept: a password may be rotated."""
+        if state not in (None, self._failures):
+            raise duckdb.ConnectionException(self.name)
         return state
 
     def table(self, name: str, location: Location) -> Table:
@@ -103,6 +111,7 @@ class ServerSource(Source, ABC):
         except duckdb.InterruptException:
             raise
         except duckdb.Error as error:
+            self._failures += 1
             lines = scrub(str(error), self._settings).partition("\n\nLINE ")[0].replace(self.catalog, self.name)
             reason = lines.rpartition('": ')[2].strip().partition("\n")[0]  # what comes before quotes the query
             raise Unavailable(f"The source {self.name} cannot be reached: {reason}") from None

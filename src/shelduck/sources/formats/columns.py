@@ -17,7 +17,7 @@ _DECLARED = {"text": TEXT, "integer": "BIGINT", "number": "DOUBLE"}
 _WHOLE = frozenset({"integer", "long"})
 _CODES = frozenset({"digits", "code"})
 _POINT, _COMMA = frozenset({"decimal", "long decimal", "point"}), frozenset({"comma"})
-_DATE_NAME = re.compile(r"(?i)(^|[\W_])date$|_(at|on)$|日期$")
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|day|dob)([\W_]|$)|_(at|on)$|^[a-z]+[^e]ed$)|[a-z]Date$|日期")
 _WIDER = ({"BIGINT", "DOUBLE"}, "DOUBLE"), ({"DATE", "TIMESTAMP"}, "TIMESTAMP")
 
 Stored = Literal["number", "text"]

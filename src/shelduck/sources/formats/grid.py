@@ -145,9 +145,9 @@ class GridFormat(Format):
             f" FROM tidy) SELECT __file, i, shape, sum(n), {marks} FROM shaped GROUP BY ALL"
         ).fetchall()
         found: Survey = defaultdict(lambda: defaultdict(lambda: Seen(Counter(), set())))
-        listed = {os.path.normpath(path): path for path in grid.paths}
+        given = {os.path.normpath(path): path for path in grid.paths}
         for path, at, shape, count, *flags in rows:
-            seen = found[listed[os.path.normpath(path)]][names[at - 1] if at else ""]
+            seen = found[given[os.path.normpath(path)]][names[at - 1] if at else ""]
             seen.counts[shape] += count
             seen.marks.update(mark for mark, flag in zip(_MARKS, flags, strict=True) if flag)
         return found
@@ -223,8 +223,8 @@ def _label(grid: Grid) -> str:
 def _row_kind(grid: Grid) -> str:
     label, every = _label(grid), ", ".join(grid.cells.values())
     return (
-        f"CASE WHEN regexp_full_match({label}, {literal(_TOTAL)}) THEN 'total' WHEN {label} >= '!' THEN 'row'"
-        f" WHEN trim(concat({every})) = '' THEN 'blank' ELSE 'row' END"
+        f"CASE WHEN regexp_full_match({label}, {literal(_TOTAL)}) THEN 'total' WHEN {label} >= '0' THEN 'row'"
+        f" WHEN trim(concat({every}), ' -\xa0') = '' THEN 'blank' ELSE 'row' END"
     )
 
 

@@ -28,9 +28,12 @@ class JSON(GridFormat):
     def surveys(self, db: Connection, paths: Sequence[str]) -> Iterable[tuple[Grid, Survey]]:
         files = reader_arguments(paths, {}, by_name=False)
         try:
-            kinds = _kinds(db, files)
+            form, records = "format = 'auto'", _records(db, files)
+            if {whole for whole, *_ in records} == {"ARRAY"}:  # DuckDB does not see an array behind a BOM
+                form, records = "format = 'array'", _records(db, f"{files}, format = 'array'")
+            kinds = _kinds(records)
             names = dict(zip(kinds, distinct(kinds, shown(paths[0])), strict=True))
-            nested = _nested(db, files, [key for key in kinds if kinds[key] & _NESTED])
+            nested = _nested(db, f"{files}, {form}", [key for key in kinds if kinds[key] & _NESTED])
         except duckdb.InvalidInputException as error:
             reason = re.split(r"\n|\. +(?:Try|Did)", str(error).removeprefix("Invalid Input Error: "))[0].rstrip(". ")
             raise SourceError(
@@ -38,9 +41,7 @@ class JSON(GridFormat):
             ) from None
         if kinds:
             columns = ", ".join(f"{quote(key)}: {literal(nested.get(key, 'VARCHAR'))}" for key in kinds)
-            reader = Reader(
-                "FROM read_json(", f", columns = {{{columns}}}, format = 'auto', records = true, {_LARGEST})"
-            )
+            reader = Reader("FROM read_json(", f", columns = {{{columns}}}, {form}, records = true, {_LARGEST})")
             stored = how_stored({names[key]: {kind in _NUMBERS for kind in kinds[key] - {"NULL"}} for key in kinds})
             cells = {name: quote(key) for key, name in names.items()}
             grid = Grid(list(paths), reader, cells, {names[key]: kind for key, kind in nested.items()}, stored)
@@ -50,17 +51,21 @@ class JSON(GridFormat):
         return f"record {row + 1}"
 
 
-def _kinds(db: Connection, files: str) -> dict[str, set[str]]:
-    """The JSON types that each key has, in the order in which the keys first appear."""
-    rows = db.execute(
+def _records(db: Connection, files: str) -> list[tuple[str, list[str], list[str], str]]:
+    """Each kind of record, in order: its own type, its keys, their types, and a file that has it."""
+    return db.execute(
         "SELECT json_type(json), json_keys(json), json_type(json, '$.*'), arg_min(filename, n)"
         f" FROM (SELECT *, row_number() OVER () AS n FROM read_json_objects({files}, filename = true, {_LARGEST}))"
         " GROUP BY ALL ORDER BY min(n)"
     ).fetchall()
+
+
+def _kinds(records: list[tuple[str, list[str], list[str], str]]) -> dict[str, set[str]]:
+    """The JSON types that each key has."""
     kinds: dict[str, set[str]] = defaultdict(set)
-    for whole, keys, types, path in rows:
+    for whole, keys, types, path in records:
         if whole != "OBJECT":
-            raise SourceError(f"{shown(path)} must hold objects, in an array or one after another, and have no BOM.")
+            raise SourceError(f"{shown(path)} must hold objects, in an array or one after another.")
         if "" in list(distinct(keys, shown(path))):
             raise SourceError(f"{shown(path)}: a key is empty. Name it.")
         for key, kind in zip(keys, types, strict=True):
@@ -71,8 +76,6 @@ def _kinds(db: Connection, files: str) -> dict[str, set[str]]:
 def _nested(db: Connection, files: str, keys: list[str]) -> Columns:
     if not keys:
         return {}
-    found = describe(
-        db, f"FROM read_json({files}, {_NO_GUESSES}, map_inference_threshold = -1, records = true, {_LARGEST})"
-    )
+    found = describe(db, f"FROM read_json({files}, {_NO_GUESSES}, map_inference_threshold = -1, {_LARGEST})")
     by_name = {fold(name): kind for name, kind in found.items()}
     return {key: by_name[fold(key)] for key in keys}

@@ -119,6 +119,7 @@ def shape_of(value: str, options: FileOptions) -> str:
             matches(r"\d{4}[/.年-]\d.*|(\d\d?[ -]\pL+[ -]|\pL+ \d\d?,? )\d{4}.*"),
             case((f"{_parsed(value, _SPELLED)} IS NOT NULL", "spelled")),
         ),
+        (matches(r"\d{3,}(-\d{3,})+"), "code"),
     )
 
 

@@ -26,14 +26,12 @@ class MySQL(ServerSource):
     """MySQL's collations ignore case, accents and final spaces, so it is never left to decide on text."""
 
     kind, schemes, clear_cache = "mysql", ("mysql",), "mysql_clear_cache"
-
-    def options(self) -> dict[str, object]:
-        return {
-            "mysql_aggregate_pushdown_enabled": False,
-            "mysql_order_pushdown_enabled": False,
-            "mysql_tinyint1_as_boolean": False,  # it may hold 5
-            "mysql_session_time_zone": "+00:00",
-        }
+    options = {
+        "mysql_aggregate_pushdown_enabled": False,
+        "mysql_order_pushdown_enabled": False,
+        "mysql_tinyint1_as_boolean": False,  # it may hold 5
+        "mysql_session_time_zone": "+00:00",
+    }
 
     def connection_text(self, parameters: dict[str, str]) -> str:
         escaped = {key.replace("-", "_"): re.sub(r'["\\]', r"\\\g<0>", value) for key, value in parameters.items()}

@@ -1,5 +1,9 @@
 """Tables and views in PostgreSQL."""
 
+import re
+
+import duckdb
+
 from shelduck.config.databases import PostgresSource
 from shelduck.sources.base import Source
 from shelduck.sources.registry import Context
@@ -31,8 +35,15 @@ class Postgres(ServerSource):
     kind, schemes, clear_cache = "postgres", ("postgresql", "postgres"), "pg_clear_cache"
     defaults = {"connect_timeout": "5", "application_name": "shelduck", "tcp_user_timeout": "15000"}
 
-    def options(self) -> dict[str, object]:
-        return {"pg_statement_timeout_millis": int(self.project.limits.statement_seconds * 1000) + 500}
+    def attach(self, db: Connection, parameters: dict[str, str]) -> None:
+        """DuckDB cannot interrupt a wait for the server, so the server is given the time limit too."""
+        limit = {"options": f"-c statement_timeout={int(self.project.limits.statement_seconds * 1000) + 200}"}
+        try:
+            super().attach(db, limit | parameters)
+        except duckdb.Error as error:
+            if not re.search("startup parameter|command-line options", str(error)):  # a pooler's refusal
+                raise
+            super().attach(db, parameters)
 
     def connection_text(self, parameters: dict[str, str]) -> str:
         return " ".join(f"{key}={_text(value)[1:]}" for key, value in parameters.items())

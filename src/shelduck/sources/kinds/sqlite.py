@@ -102,7 +102,7 @@ class _SQLiteTable(Table):
             rows = self.source.query(f"SELECT {sent} FROM {quote(self._name)} AS raw WHERE {' AND '.join(terms) or 1}")
             zone = self.source.config.settings.timezone
             listed = ", ".join(f"{_cast(name, kind, zone)} AS {quote(name)}" for name, kind in columns.items())
-        return Scan(f"SELECT {listed} {rows}", columns, versions and {file.path: file.version for file in versions})
+        return Scan(f"SELECT {listed} {rows}", columns, {f.path: f.version for f in versions} if versions else None)
 
     def _is_plain(self, db: Connection, names: list[str]) -> bool:
         _, columns, _, plain = self._current(db)
