@@ -63,7 +63,8 @@ class Database:
             f"SET GLOBAL TimeZone = {literal(self._timezone)}; SET GLOBAL Calendar = 'gregorian';"
             f"SET allowed_directories = {literal([path for path in paths if path.endswith('/')])};"
             f"SET allowed_paths = {literal([path for path in paths if not path.endswith('/')])}::VARCHAR[];"
-            "SET allowed_configs = ['disabled_optimizers']; SET enable_external_access = false; SET lock_configuration = true"
+            "SET allowed_configs = ['disabled_optimizers'];"
+            "SET enable_external_access = false; SET lock_configuration = true"
         )
         self.locked = True
 

@@ -58,18 +58,20 @@ class Session:
         edition = self._edition()
         with self._lock:
             old = self._desk
-            if old and (old.edition is edition or self._closed):
+            if old and self._closed:
                 return old
-            keep = old is not None and old.edition.shared is edition.shared
-            if old and not keep:
-                old.door.close()
-                self._desk = None
             try:
                 view = edition.role(self.caller.role)
-                door = old.door if old and keep else self._open_door(edition, Access(view.rights, self.caller.claims))
+                if old and old.edition is edition and old.rights is view.rights:
+                    return old
+                access = Access(view.rights, self.caller.claims)
             except Refused as error:
                 self._record_refusal(edition, error)
                 raise
+            keep = old is not None and old.edition.shared is edition.shared and old.door.access.key == access.key
+            if old and not keep:
+                old.door.close()
+            door = old.door if old and keep else self._open_door(edition, access)
             self._desk = Desk(edition, view, door, self.today, lambda: self.token)
             if old and keep and old.scope == self._desk.scope:
                 self._desk.sendable = old.sendable
