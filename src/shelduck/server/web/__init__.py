@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from shelduck.errors import ShelduckError
-from shelduck.server.web import pages
+from shelduck.server.web import console, pages
 from shelduck.server.web.render import error_page
 
 
@@ -23,6 +23,7 @@ class _Static(StaticFiles):
 def mount(app: FastAPI) -> None:
     """Add the pages' routes. A browser that meets an error gets a page; every other client still gets JSON."""
     app.include_router(pages.router)
+    console.mount(app)
     app.mount("/static", _Static(directory=Path(__file__).with_name("static")))
     for kind in (ShelduckError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, error_page)

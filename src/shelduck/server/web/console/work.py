@@ -1,0 +1,119 @@
+"""What the console does in a worker, where a slow or crashing check cannot harm the server."""
+
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import msgspec
+import yaml
+from fastapi import Request
+
+from shelduck.authoring.editing import Change, Editor, parsed
+from shelduck.authoring.insights import Insights, Word
+from shelduck.authoring.review import Review
+from shelduck.authoring.vetting import Verdict
+from shelduck.display.json import json_rows
+from shelduck.errors import ConfigError, ShelduckError
+from shelduck.server.context import work
+from shelduck.server.errors import BadRequest
+from shelduck.server.identity import Caller
+from shelduck.server.shapes import Page
+from shelduck.server.web.console import shapes
+from shelduck.server.workers.sessions import Visit
+from shelduck.session.edits import Version
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Tool = TypeVar("Tool", Review, Editor)
+
+_PREVIEW_ROWS = 10
+
+
+async def using(
+    request: Request,
+    caller: Caller,
+    tool: type[Tool],
+    method: Callable[Concatenate[Tool, P], T],
+    *args: P.args,
+    **options: P.kwargs,
+) -> T:
+    """A method of `Review` or `Editor`, or a function that takes one, in the caller's name."""
+    found: T = await work(request, caller, _apply, tool, method, args, options)
+    return found
+
+
+def _apply(visit: Visit, tool: Any, method: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    try:
+        return method(tool(visit.project, visit.session.caller.user), *args, **options)
+    except ConfigError as error:  # the fault is in what was sent: the project itself still loads
+        raise BadRequest(str(error)) from None
+
+
+def ensure_free(editor: Editor, sent: shapes.EditRequest) -> None:
+    if sent.new and any(entry.name == sent.name and entry.value for entry in editor.entries(sent.section)):
+        raise BadRequest(f"{sent.name} is defined already. Edit it, or choose another name.")
+
+
+def check(editor: Editor, sent: shapes.EditRequest) -> Verdict:
+    ensure_free(editor, sent)
+    return editor.check([_change(sent)], roles=sent.roles)
+
+
+def publish(editor: Editor, sent: shapes.EditRequest) -> Version:
+    return editor.publish([_change(sent)], **_options(sent))
+
+
+def correct(review: Review, sent: shapes.EditRequest) -> Version:
+    return review.to_definition(sent.correction, _change(sent), **_options(sent))
+
+
+def approve(review: Review, id: str, sent: shapes.EditRequest) -> Version:
+    if sent.section != "verified" or sent.remove:
+        raise BadRequest("A candidate becomes a verified query, so its section is verified.")
+    return review.approve(id, parsed(_change(sent)), **_options(sent))
+
+
+def add_synonym(editor: Editor, sent: shapes.SynonymRequest) -> Version:
+    change = editor.synonym(sent.word, sent.name, sent.value)
+    return editor.publish([change], note=f"{sent.word} = {sent.value or sent.name}", **overruling(sent))
+
+
+def preview(review: Review, id: str) -> Page:
+    result = review.preview(id)
+    rows, count = json_rows(result.page(0, _PREVIEW_ROWS)), result.row_count
+    return Page(columns=result.columns, types=result.types, rows=rows, row_count=count, truncated=len(rows) < count)
+
+
+def activity(visit: Visit, days: int) -> shapes.Activity:
+    """Counts, and the names of only those definitions that exist for the caller's role."""
+    insights, desk = Insights(visit.project), visit.session.desk
+    seen = {"metrics": desk.model.metrics.keys(), "verified": desk.verified.keys()}
+    return shapes.Activity(insights.usage(days), [hit for hit in insights.hits(days) if hit.name in seen[hit.section]])
+
+
+def unknown_words(visit: Visit, days: int) -> list[Word]:
+    return Insights(visit.project).unknown_words(days)
+
+
+def columns(visit: Visit, table: str) -> list[str]:
+    """None while the table cannot be read: its description can still be edited."""
+    try:
+        return list(visit.session.desk.door.columns(table))
+    except ShelduckError:
+        return []
+
+
+def overruling(sent: shapes.Overruling) -> dict[str, Any]:
+    return {"expect": sent.expect, "confirm": sent.confirm, "despite_evals": sent.despite_evals}
+
+
+def _options(sent: shapes.EditRequest) -> dict[str, Any]:
+    given = overruling(sent) | {"roles": sent.roles, "note": sent.note}
+    return {name: value for name, value in given.items() if value not in (None, "")}
+
+
+def _change(sent: shapes.EditRequest) -> Change:
+    """The YAML comes first, so that an error's line is the one that the editor sees."""
+    if sent.remove or not sent.yaml.strip():
+        return Change(sent.section, sent.name, None if sent.remove else sent.value)
+    rest = yaml.safe_dump(msgspec.to_builtins(sent.value), allow_unicode=True) if sent.value else ""
+    return Change(sent.section, sent.name, f"{sent.yaml}\n{rest}")

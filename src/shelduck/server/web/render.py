@@ -1,0 +1,148 @@
+"""Pages from templates, in the reader's language. Every value is escaped."""
+
+import datetime as dt
+import functools
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+from urllib.parse import urlencode
+
+import jinja2
+import msgspec
+import yaml
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse
+
+from shelduck.display.values import Listing, formatters, is_number
+from shelduck.server.context import csrf_token, service_of
+from shelduck.server.errors import Problem
+from shelduck.server.guard import error_response
+from shelduck.server.shapes import Page
+
+Language = Literal["en", "zh"]
+_HERE = Path(__file__).parent
+
+
+class Cell(NamedTuple):
+    text: str
+    kind: str
+
+
+def language_of(request: Request) -> Language:
+    """The reader's choice, else whichever of the two their browser names first."""
+    wanted = f"{request.cookies.get('shelduck-language', '')},{request.headers.get('accept-language', '')}"
+    first = re.search(r"\b(en|zh)\b", wanted.lower())
+    return "zh" if first and first[1] == "zh" else "en"
+
+
+def page(request: Request, template: str, **values: Any) -> HTMLResponse:
+    service, visitor = service_of(request), getattr(request.state, "visitor", None)
+    theme = request.cookies.get("shelduck-theme")
+
+    def link(path: str, **query: object) -> str:
+        parts = [urlencode({key: value for key, value in query.items() if value is not None}), visitor and visitor.view]
+        return "?".join(filter(None, [path, "&".join(filter(None, parts))]))
+
+    frame = {
+        "path": request.url.path,
+        "query": request.query_params,
+        "visitor": visitor,
+        "link": link,
+        "csrf": csrf_token(request) or "",
+        "theme": theme if theme in ("light", "dark") else "",
+        "project": service.root.name,
+        "roles": service.config.policies.roles if visitor and visitor.steward else {},
+    }
+    text = _templates(language_of(request)).get_template(f"{template}.html").render(frame | values)
+    return HTMLResponse(text.encode(errors="replace"))
+
+
+async def error_page(request: Request, error: Exception) -> Response:
+    plain = await error_response(request, error)
+    if "text/html" not in request.headers.get("accept", "") or request.url.path == "/mcp":
+        return plain
+    service, problem = service_of(request), msgspec.json.decode(plain.body, type=Problem)
+    back = "/" if request.url.path.startswith("/auth/") else f"{request.url.path}?{request.url.query}".rstrip("?")
+    signs_in = (oidc := service.settings.oidc) and oidc.client_id
+    login = f"/auth/login?{urlencode({'next': back})}" if signs_in else ""
+    shown = page(request, "error", problem=problem, login=login, local=bool(service.token))
+    headers = {name: value for name, value in plain.headers.items() if not name.startswith("content-")}
+    return HTMLResponse(shown.body, plain.status_code, headers)
+
+
+@functools.cache
+def _templates(language: Language) -> jinja2.Environment:
+    words: dict[str, str] = yaml.safe_load((_HERE / "zh.yaml").read_bytes()) if language == "zh" else {}
+
+    def translated(text: str, **values: object) -> str:
+        """English is its own key. `one|many` chooses by `n`."""
+        forms = words.get(text, text).split("|")
+        return forms[0 if values.get("n") == 1 else -1].format(**values)
+
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals |= {"_": translated, "language": language}
+    templates.filters |= {"cells": _cells, "count": _count, "ms": _ms, "share": _share, "utc": _utc, "yaml": as_yaml}
+    templates.tests["numeric"] = is_number
+    return templates
+
+
+def _cells(rows: Page) -> list[list[Cell]]:
+    """A page of the API, written as the command line writes it."""
+    readers = [_reader(kind) for kind in rows.types]
+    typed = [tuple(v if v is None else read(v) for v, read in zip(row, readers, strict=True)) for row in rows.rows]
+    heading = Listing(rows.columns, [])
+    heading.types = rows.types
+    columns = list(zip(formatters(heading, typed), rows.types, strict=True))
+    return [
+        [
+            Cell(write(value), ("number" if is_number(kind) else "text") + " null" * (value is None))
+            for value, (write, kind) in zip(row, columns, strict=True)
+        ]
+        for row in typed
+    ]
+
+
+def _reader(kind: str) -> Callable[[Any], Any]:
+    """Gives back what JSON took: a decimal's places, and the space in a timestamp."""
+    if scale := re.fullmatch(r"DECIMAL\(\d+, ?(\d+)\)", kind):
+        return lambda value: Decimal(f"{Decimal(str(value)):.{scale[1]}f}")
+    if kind.startswith("TIMESTAMP") and not kind.endswith("]"):
+        return lambda value: str(value).replace("T", " ")
+    return lambda value: value
+
+
+def _count(value: int | None) -> str:
+    return "–" if value is None else f"{value:,}"
+
+
+def _ms(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value / 1000:,.1f} s" if value >= 1000 else f"{value:.{0 if value >= 10 else 1}f} ms"
+
+
+def _share(value: float | None) -> str:
+    return "–" if value is None else f"{value:.0%}"
+
+
+def _utc(at: float) -> str:
+    return dt.datetime.fromtimestamp(at, dt.UTC).isoformat(timespec="seconds")
+
+
+class _Blocks(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
+def as_yaml(value: object) -> str:
+    plain = msgspec.json.decode(msgspec.json.encode(value))
+    return yaml.dump(plain, Dumper=_Blocks, allow_unicode=True, sort_keys=False, width=1000) if plain else ""
