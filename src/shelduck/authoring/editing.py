@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -28,6 +28,8 @@ from shelduck.session.edits import (
 from shelduck.session.project import Snapshot
 from shelduck.session.suspension import SUSPENDED
 from shelduck.store import Conflict
+
+_NAME_CHARACTERS = 200
 
 
 class Change(msgspec.Struct, frozen=True):
@@ -215,7 +217,7 @@ def parsed(change: Change) -> Definition | None:
     if value is None:
         return None
     if isinstance(value, str):
-        value = Document(name, value).read(dict[str, object] if section == "verified" else KINDS[section])
+        value = Document(name, value).read(dict[str, Any] if section == "verified" else KINDS[section])
     if section == "verified" and isinstance(value, Mapping):
         if value.get("name", name) != name:
             raise ConfigError(f"This edit is of {name}. To rename it, add the new name and remove the old.")
@@ -239,8 +241,8 @@ def _planned(now: Snapshot, changes: Sequence[Change], roles: Sequence[str]) -> 
     edits, dropped = [], []
     for change in changes:
         value = parsed(change)
-        if not change.name.strip() or not change.name.isprintable():
-            raise ConfigError("A definition needs a name, on one line.")
+        if not change.name.strip() or not change.name.isprintable() or len(change.name) > _NAME_CHARACTERS:
+            raise ConfigError(f"A definition needs a name: one line of at most {_NAME_CHARACTERS} characters.")
         if change.section == "tables" and change.name not in (tables := now.files.settings.tables):
             raise ConfigError(f"There is no table named {change.name}.{did_you_mean(change.name, tables)}")
         edit = Edit(change.section, change.name, value, definition(now.files, change.section, change.name), (*roles,))

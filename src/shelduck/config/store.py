@@ -15,4 +15,4 @@ class StoreSettings(Value, frozen=True):
     region: str | None = None
     endpoint: str | None = None
     cloudwatch: bool = False
-    """Also write each audit record to standard error as CloudWatch embedded metrics."""
+    """Also write each audit record, without its text, to standard error as CloudWatch embedded metrics."""

@@ -9,6 +9,7 @@ from shelduck.config import Config
 from shelduck.config.policies import Policies, Role
 from shelduck.config.verified import VerifiedQuery
 from shelduck.engine import Door, Shared
+from shelduck.errors import QueryError
 from shelduck.policy import Access, Rights
 from shelduck.sql.text import bind
 
@@ -22,9 +23,9 @@ def unrestricted(config: Config) -> Config:
     return msgspec.structs.replace(config, policies=policies, policy_version=f"{config.policy_version}*")
 
 
-def sample_sql(query: VerifiedQuery) -> str:
+def sample_sql(query: VerifiedQuery, number: int = 1) -> str:
     """A verified query with a value of the right type for each of its `$names`, to bind it without a question."""
-    samples: dict[object, object] = {"integer": 1, "number": 1, "string": None}
+    samples: dict[object, object] = {"integer": number, "number": number, "string": None}
     day = dt.date(2000, 1, 1)
     kinds = {name: kind if isinstance(kind, str) else "string" for name, kind in query.parameters.items()}
     return bind(query.sql, {name: samples.get(kinds.get(name), day) for name in query.bound_names})
@@ -34,4 +35,7 @@ def bind_verified(shared: Shared, query: VerifiedQuery) -> None:
     """Raise `QueryError` if it does not fit the data, and another error if that cannot be told now."""
     access = Access(Rights(unrestricted(shared.config), OVERSEER), {})
     with contextlib.closing(Door(shared, access, OVERSEER)) as door:
-        door.bind(sample_sql(query))
+        try:
+            door.bind(sample_sql(query))
+        except QueryError:  # it may be the sample's fault, as in LIMIT $n - 10
+            door.bind(sample_sql(query, 1000))

@@ -1,11 +1,14 @@
 """What every store offers: an audit log, and small versioned documents."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import msgspec
 
 from shelduck.errors import ShelduckError
+
+T = TypeVar("T")
 
 
 class AuditRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,11 +57,28 @@ class Conflict(ShelduckError):
     code = "Conflict"
 
 
+def conflict(key: str) -> Conflict:
+    return Conflict(f"{key} was changed by someone else. Read it again.")
+
+
+def storable(value: T) -> T | str:
+    """Text with what no database takes (NUL, half a surrogate pair) escaped, so that a refusal can still be logged."""
+    return value.encode(errors="backslashreplace").decode().replace("\0", "\\0") if isinstance(value, str) else value
+
+
 class Store(ABC):
     """Thread-safe. A write that has returned survives the death of the process. Failures are `SourceError`s."""
 
+    echo: Callable[[AuditRecord], None] | None = None
+    """Is also given each audit record."""
+
+    def record(self, entry: AuditRecord) -> None:
+        self._record(entry)
+        if self.echo:
+            self.echo(entry)
+
     @abstractmethod
-    def record(self, entry: AuditRecord) -> None: ...
+    def _record(self, entry: AuditRecord) -> None: ...
 
     @abstractmethod
     def audit(self, where: AuditFilter | None = None, limit: int | None = None) -> Iterator[AuditRecord]:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from shelduck.errors import SourceError
-from shelduck.store.base import AuditFilter, AuditRecord, Conflict, Document, Store
+from shelduck.store.base import AuditFilter, AuditRecord, Document, Store, conflict
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
@@ -37,17 +37,12 @@ def pending_migrations(version: int, **dialect: str) -> list[str]:
     return [statement.format(**dialect) for step in MIGRATIONS[version:] for statement in step]
 
 
-def storable(value: object) -> object:
-    """Text with what no database takes (NUL, half a surrogate pair) escaped, so that a refusal can still be logged."""
-    return value.encode(errors="backslashreplace").decode().replace("\0", "\\0") if type(value) is str else value
-
-
 class RelationalStore(Store):
     @abstractmethod
     def _run(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         """Run and commit one statement with `?` parameters, and return its rows."""
 
-    def record(self, entry: AuditRecord) -> None:
+    def _record(self, entry: AuditRecord) -> None:
         self._run(_RECORD, msgspec.structs.astuple(entry))
 
     def audit(self, where: AuditFilter | None = None, limit: int | None = None) -> Iterator[AuditRecord]:
@@ -79,7 +74,7 @@ class RelationalStore(Store):
             action = replace if expect is None else "NOTHING RETURNING"
             rows = self._run(f"{_INSERT} {action} version", (kind, key, body, owner, time.time()))
         if not rows:
-            raise Conflict(f"{key} was changed by someone else. Read it again.")
+            raise conflict(key)
         return int(rows[0][0])
 
     def delete(self, kind: str, key: str) -> None:
@@ -92,6 +87,8 @@ class RelationalStore(Store):
             (kind, start, prefix + "\U0010ffff"),
         ):
             yield from (Document(*row) for row in rows)
+            if len(rows) < _PAGE:
+                return
             start, test = rows[-1][1], ">"
 
     def add(self, kind: str, key: str, amount: int) -> int:

@@ -11,7 +11,8 @@ from typing import Any
 from shelduck.config.loading import state_folder
 from shelduck.config.store import StoreSettings
 from shelduck.errors import SourceError
-from shelduck.store.relational import MIGRATIONS, RelationalStore, pending_migrations, storable
+from shelduck.store.base import storable
+from shelduck.store.relational import MIGRATIONS, RelationalStore, pending_migrations
 
 _BUSY_SECONDS = 15
 
@@ -38,17 +39,24 @@ class SQLiteStore(RelationalStore):
 
     def _open(self) -> sqlite3.Connection:
         if not self._path.exists():
+            self._path.parent.mkdir(parents=True, exist_ok=True)
             os.close(os.open(self._path, os.O_CREAT | os.O_WRONLY, 0o600))
         db = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA secure_delete = ON")
+            db.create_function("lower", 1, str.lower, deterministic=True)  # SQLite's own knows only ASCII
             if db.execute("PRAGMA user_version").fetchone()[0] != len(MIGRATIONS):
                 _migrate(db)
         except BaseException:
             db.close()
             raise
         return db
+
+    def erase(self, user: str) -> int:
+        erased = super().erase(user)
+        self._run("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds their text
+        return erased
 
     def close(self) -> None:
         with self._lock:
