@@ -9,7 +9,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
 from shelduck import __version__
-from shelduck.agent.tools import failure
+from shelduck.agent.tools import ToolSpec, failure
 from shelduck.errors import ShelduckError
 from shelduck.mcp import tools
 
@@ -79,6 +79,6 @@ def create_server(run: Runner) -> Server[Any]:
     return server
 
 
-def _tool(spec: tools.ToolSpec) -> types.Tool:
+def _tool(spec: ToolSpec) -> types.Tool:
     hints = types.ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=spec.name in _OUTSIDE)
     return types.Tool(name=spec.name, description=spec.description, input_schema=spec.input_schema, annotations=hints)

@@ -70,7 +70,7 @@ def serve(session: Session) -> None:
 
     async def run() -> None:
         server = create_server(OneSession(session))
-        async with stdio_server(_input(), _Output()) as streams:  # type: ignore[arg-type]
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server(_input(), _Output()) as (reading, writing):  # type: ignore[arg-type]
+            await server.run(reading, writing, server.create_initialization_options())
 
     asyncio.run(run())

@@ -1,4 +1,4 @@
-"""What holds for every request: its host and origin, the reply's security headers, and its count."""
+"""What holds for every request: its host, origin and size, the reply's security headers, and its count."""
 
 import logging
 import time
@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from shelduck.config.base import size_in_bytes
 from shelduck.errors import Refused, ShelduckError
 from shelduck.server.context import SAFE_METHODS, service_of
 from shelduck.server.errors import BadRequest, Internal, NotFound, RateLimited, TooLarge, problem_of, status_of
@@ -36,6 +37,7 @@ class Guard:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self._app, self._telemetry = app, service.telemetry
         self._public = urlsplit(service.settings.url or "")
+        self._bytes = size_in_bytes(service.config.settings.limits.request_size)
         self._local = is_loopback(service.host)
         self._headers = _HEADERS | ({b"strict-transport-security": b"max-age=31536000"} if self._secure else {})
 
@@ -91,6 +93,8 @@ class Guard:
         origin = headers.get(b"origin", b"").decode("latin-1").lower().partition("://")
         if origin[0] and scope["method"] not in SAFE_METHODS and origin[2] not in (host, self._public.netloc or host):
             raise Refused("Requests from the pages of other sites are not accepted.")
+        if int(headers.get(b"content-length", 0)) > self._bytes:
+            raise HTTPException(413)
 
 
 async def error_response(request: Request, raised: Exception) -> Response:

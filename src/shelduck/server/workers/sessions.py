@@ -55,7 +55,7 @@ class _User:
     """Outlives its sessions by an hour, so that a new session brings no new budget."""
 
     def __init__(self) -> None:
-        self.slots: dict[tuple[str, str, str | int], _Slot] = {}
+        self.slots: dict[tuple[str, str, str], _Slot] = {}
         self.used = time.monotonic()
         self._budgets: dict[Limits, Budget] = {}
 
@@ -131,9 +131,9 @@ class Sessions:
 
     def _slot(self, user: _User, call: Call) -> _Slot:
         who = call.role, repr(call.claims)
-        name: str | int | None = call.conversation
+        name = call.conversation
         if name is None:
-            lanes = itertools.chain([""], itertools.count())
+            lanes = (f"({number})" if number else "" for number in itertools.count())
             name = next(lane for lane in lanes if not (slot := user.slots.get((*who, lane))) or not slot.calls)
         if (key := (*who, name)) not in user.slots:
             self._make_room(user)
@@ -159,6 +159,6 @@ class Sessions:
             raise RateLimited("No more sessions can be opened now. Try again shortly.")
         self._drop(*min(idle, key=lambda entry: entry[0])[1:])
 
-    def _drop(self, user: _User, key: tuple[str, str, str | int]) -> None:
+    def _drop(self, user: _User, key: tuple[str, str, str]) -> None:
         user.slots.pop(key).close()
         self.count -= 1

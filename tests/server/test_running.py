@@ -1,0 +1,123 @@
+"""Restarts, changed policies, limits and lost workers."""
+
+import os
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import psutil
+
+import shelduck
+from shelduck.server.service import Service
+from shelduck.session.feedback import all_feedback
+from shelduck.store import AuditRecord
+from tests.server.serving import POLICIES, SLOW, eventually, keys, project, serve
+from tests.support import write
+
+KEYS = {"api_keys": keys(ann="acme", zed="zeta", amy="acme", bob="zeta")}
+
+
+def test_a_conversation_outlives_kill_9_but_its_rows_not_a_policy(tmp_path):
+    root = project(tmp_path / "p", KEYS)
+    with serve(root) as server:
+        ann, workers = server.client("ann"), server.workers()
+        id = ann.ask("revenue", conversation="c")["id"]
+        assert ann.post("/api/feedback", json={"id": id, "up": True}).is_success
+        server.process.kill()
+        eventually(lambda: not [w for w in workers if w.is_running() and w.status() != psutil.STATUS_ZOMBIE])
+    with shelduck.open(root) as opened:
+        assert [vote.question for vote in all_feedback(opened.store)] == ["revenue"]
+    with serve(root) as server:
+        ann = server.client("ann")
+        assert ann.get(f"/api/results/{id}/export").text.split() == ["revenue", "30"]
+        assert sorted(ann.ask("by channel", conversation="c")["rows"]) == [["shop", 20], ["web", 10]]
+        assert [turn["answer"]["row_count"] for turn in ann.get("/api/conversations/c").json()["turns"]] == [1, 2]
+        ann.sql("create temp table kept as from sales")
+
+        narrower = {"tables": {"sales": {"rows": "tenant = $tenant and channel = 'web'"}}}
+        write(root, {"policies.yaml": {"roles": POLICIES["roles"] | {"member": narrower}}})
+        turns = ann.get("/api/conversations/c").json()["turns"]
+        assert [(turn["withheld"], turn["answer"]) for turn in turns] == [(True, None)] * 2
+        assert ann.get(f"/api/results/{id}").status_code == 403
+        assert "code" in ann.sql("from kept") and ann.ask("revenue")["rows"] == [[10]]
+
+        write(root, {"policies.yaml": "roles: {member: {tables: {sales: {rows: hush hush}}}}"})
+        reply = ann.sql("from sales")
+        assert reply["code"] == "ConfigError" and "hush" not in reply["message"]
+        assert ann.get("/health").status_code == 503
+
+        project(root, {"api_keys": keys(zed="zeta")})
+        assert ann.get("/api/me").status_code == 401
+        assert server.client("zed").ask("revenue")["rows"] == [[700]]
+
+
+def test_limits_are_per_caller(tmp_path):
+    settings = KEYS | {"requests_per_minute": 12, "sessions_per_caller": 2, "idle_seconds": 3}
+    with serve(project(tmp_path / "p", settings, limits={"hourly_statements": 4})) as server:
+        ann, zed = server.client("ann"), server.client("zed")
+        replies = [ann.sql("select 1", conversation=f"c{n}") for n in range(5)]
+        assert ["rows" in reply for reply in replies] == [True] * 4 + [False] and "budget" in replies[4]["message"]
+        eventually(lambda: 0 < ann.gauge("shelduck_sessions") <= 2)
+        eventually(lambda: ann.gauge("shelduck_sessions") == 0)
+        assert "budget" in ann.sql("select 1")["message"]
+        last = [ann.get("/api/me") for _ in range(14)][-1]
+        assert (last.status_code, last.json()["code"]) == (429, "RateLimited") and int(last.headers["retry-after"]) > 0
+        assert zed.sql("select 1")["rows"] == [[1]]
+
+
+def test_a_lost_worker_costs_only_its_own_callers(tmp_path):
+    settings = KEYS | {"workers": 2, "memory": "600MB", "stuck_seconds": 3}
+    with serve(project(tmp_path / "p", settings, limits={"threads": 1})) as server, ThreadPoolExecutor() as threads:
+        clients = [server.client(name) for name in KEYS["api_keys"]]
+        ann = clients[0]
+        for client in clients:
+            client.sql("create temp table kept as select 1")
+        greedy = "select length(string_agg(repeat('x', 1000) || range)) from range(1500000)"
+        reply = ann.sql(greedy)
+        assert reply["code"] == "WorkerLost" and "memory" in reply["message"]
+        kept = ["rows" in client.sql("from kept") for client in clients]
+        assert not kept[0] and any(kept)
+
+        for end, cause in ((psutil.Process.kill, "unexpectedly"), (psutil.Process.suspend, "responding")):
+            slow = threads.submit(ann.sql, SLOW)
+            eventually(lambda: ann.gauge("shelduck_calls") == 1)
+            end(max(server.workers(), key=lambda worker: (worker.create_time(), worker.pid)))
+            assert cause in slow.result()["message"]
+            assert ann.ask("revenue")["rows"] == [[30]]
+        assert ["rows" in client.sql("from kept") for client in clients] == kept
+
+
+def test_traces_reach_a_collector_with_nothing_of_the_caller(tmp_path):
+    received = []
+
+    class Collector(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append(self.rfile.read(int(self.headers["content-length"])))
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Collector) as collector:
+        threading.Thread(target=collector.serve_forever, args=[0.05], daemon=True).start()
+        env = os.environ | {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{collector.server_port}"}
+        with serve(project(tmp_path / "p", KEYS), env=env | {"OTEL_SDK_DISABLED": "false"}) as server:
+            server.client("ann", traceparent=f"00-{'ab' * 16}-{'cd' * 8}-01").ask("revenue")
+            server.client("ann").get("/api/completions?prefix=revenue")
+        collector.shutdown()
+    sent = b"".join(received)
+    assert b"POST /api/ask" in sent and b"match" in sent and b"\xab" * 16 in sent
+    assert not [word for word in (b"revenue", b"acme", b"key:ann") if word in sent]
+
+
+def test_retention(tmp_path):
+    service = Service(project(tmp_path, {"retention": {"conversation_days": 1e-9, "audit_days": 30}}))
+    for days in (31, 29):
+        at = time.time() - days * 86_400
+        service.store.record(AuditRecord(at=at, user=str(days), role="", policy_version="", tier="sql", outcome="ok"))
+    for kind in ("turn", "conversation", "feedback"):
+        service.store.put(kind, "k", "{}")
+    time.sleep(0.01)
+    service.expire()
+    assert [record.user for record in service.store.audit()] == ["29"]
+    assert [kind for kind in ("turn", "conversation", "feedback") if service.store.get(kind, "k")] == ["feedback"]
+    service.store.close()
