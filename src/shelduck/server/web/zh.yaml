@@ -259,3 +259,18 @@ Thank you. Your data team will see this.: 谢谢，数据团队会看到你的�
 What should the answer have been?: 正确的回答应该是什么？
 Send correction: 提交纠正意见
 Copy: 复制
+Add a source: 添加数据源
+Shelduck reads the data and proposes definitions. Nothing is written until you accept them.: Shelduck 会读取数据并提出定义建议。在你接受之前不会写入任何内容。
+Where the data lies: 数据位置
+"A folder or file on the server, s3://…, postgresql://…, mysql://…, or the name of a source in shelduck.yaml.": 服务器上的文件夹或文件、s3://…、postgresql://…、mysql://…，或 shelduck.yaml 中某个数据源的名称。
+Schemas (optional): Schema（可选）
+For a database or a catalog. One on each line.: 用于数据库或数据目录。每行一个。
+Read it: 读取
+Written into the project's files. Commit them to keep them.: 已写入项目文件。请提交这些文件以保留修改。
+"These columns look personal: {names}. Hide them in policies.yaml before you grant the table.": 这些列可能含有个人信息：{names}。授权该表之前，请在 policies.yaml 中隐藏它们。
+Unsure: 待确认
+Add what is ticked: 添加勾选的内容
+Only roles with all tables will see the new ones, until policies.yaml grants them.: 在 policies.yaml 授权之前，只有可查看全部数据表的角色能看到新表。
+Nothing new: 没有新内容
+The project has all of this source already.: 项目中已包含该数据源的全部内容。
+Start again: 重新开始

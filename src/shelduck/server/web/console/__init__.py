@@ -6,18 +6,19 @@ from typing import Any
 import msgspec
 from fastapi import FastAPI
 
-from shelduck.server.web.console import api, pages, shapes
+from shelduck.server.web.console import api, pages, shapes, sources
 
 
 def mount(app: FastAPI) -> None:
-    app.include_router(api.router)
-    app.include_router(pages.router)
+    for router in (api.router, pages.router, sources.router):
+        app.include_router(router)
     without = app.openapi
 
     @functools.cache
     def openapi() -> dict[str, Any]:
         document = without()
-        ours = msgspec.json.schema_components(shapes.DESCRIBED, ref_template="#/components/schemas/{name}")[1]
+        kinds = (*shapes.DESCRIBED, *sources.DESCRIBED)
+        ours = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")[1]
         document["components"]["schemas"] |= ours
         return document
 

@@ -82,15 +82,14 @@ async def corrections(request: Request, caller: Steward) -> Response:
 async def correction_to_note(request: Request, caller: Steward, id: str) -> Response:
     """Settle a correction with a note on a table or a column, which all who see it can read."""
     sent = await body(request, shapes.NoteRequest)
-    note = (sent.table, sent.text, sent.column)
-    return await _published(using(request, caller, Review, Review.to_note, id, *note, **work.overruling(sent)))
+    return await _published(using(request, caller, Review, work.to_note, id, sent))
 
 
 @router.post("/corrections/{id}/case", **described(sent=shapes.CaseRequest))
 async def correction_to_case(request: Request, caller: Steward, id: str) -> Response:
     """Settle a correction with an eval case."""
     sent = await body(request, shapes.CaseRequest)
-    await using(request, caller, Review, Review.to_case, id, sent.sql, claims=typed_claims(sent.claims))
+    await using(request, caller, Review, work.to_case, id, sent)
     return Response(status_code=204)
 
 
@@ -209,10 +208,6 @@ Audited = Annotated[list[AuditRecord], Depends(_audited)]
 async def audit(records: Audited) -> Response:
     """Matching records, newest first. A role with a restricted policy gets only the caller's own."""
     return _json(records)
-
-
-def typed_claims(texts: dict[str, str]) -> dict[str, str | list[str]]:
-    return {name: [one.strip() for one in text.split(",")] if "," in text else text for name, text in texts.items()}
 
 
 def _midnight(day: str) -> float:

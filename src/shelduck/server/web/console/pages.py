@@ -17,7 +17,7 @@ from shelduck.server.context import work as in_worker
 from shelduck.server.errors import NotFound
 from shelduck.server.web.access import Operator, Steward
 from shelduck.server.web.console import work
-from shelduck.server.web.console.api import AUDIT_ROWS, Audited, Days, Slots, typed_claims
+from shelduck.server.web.console.api import AUDIT_ROWS, Audited, Days, Slots
 from shelduck.server.web.console.work import using
 from shelduck.server.web.render import as_yaml, page
 from shelduck.session.edits import Key, Section, Version, standing
@@ -143,7 +143,7 @@ async def roles(request: Request, _: Steward) -> Response:
 async def view_as(request: Request, visitor: Operator, role: str, catalog: bool = False) -> Response:
     """The page that this leads to decides whether they may."""
     typed = {name.removeprefix("claims."): text for name, text in request.query_params.items() if "." in name}
-    caller = msgspec.structs.replace(visitor.own, role=role, claims=typed_claims(typed))
+    caller = msgspec.structs.replace(visitor.own, role=role, claims=work.typed_claims(typed))
     return RedirectResponse(f"/{'catalog' * catalog}?{visitor._replace(caller=caller).view}", 303)
 
 

@@ -72,9 +72,17 @@ def approve(review: Review, id: str, sent: shapes.EditRequest) -> Version:
     return review.approve(id, parsed(_change(sent)), **_options(sent))
 
 
+def to_note(review: Review, id: str, sent: shapes.NoteRequest) -> Version:
+    return review.to_note(id, sent.table, sent.text, sent.column, **_overruling(sent))
+
+
+def to_case(review: Review, id: str, sent: shapes.CaseRequest) -> None:
+    review.to_case(id, sent.sql, claims=typed_claims(sent.claims))
+
+
 def add_synonym(editor: Editor, sent: shapes.SynonymRequest) -> Version:
     change = editor.synonym(sent.word, sent.name, sent.value)
-    return editor.publish([change], note=f"{sent.word} = {sent.value or sent.name}", **overruling(sent))
+    return editor.publish([change], note=f"{sent.word} = {sent.value or sent.name}", **_overruling(sent))
 
 
 def preview(review: Review, id: str) -> Page:
@@ -102,12 +110,16 @@ def columns(visit: Visit, table: str) -> list[str]:
         return []
 
 
-def overruling(sent: shapes.Overruling) -> dict[str, Any]:
+def typed_claims(texts: dict[str, str]) -> dict[str, str | list[str]]:
+    return {name: [one.strip() for one in text.split(",")] if "," in text else text for name, text in texts.items()}
+
+
+def _overruling(sent: shapes.Overruling) -> dict[str, Any]:
     return {"expect": sent.expect, "confirm": sent.confirm, "despite_evals": sent.despite_evals}
 
 
 def _options(sent: shapes.EditRequest) -> dict[str, Any]:
-    given = overruling(sent) | {"roles": sent.roles, "note": sent.note}
+    given = _overruling(sent) | {"roles": sent.roles, "note": sent.note}
     return {name: value for name, value in given.items() if value not in (None, "")}
 
 
