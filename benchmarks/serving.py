@@ -153,7 +153,7 @@ async def write_until_killed(port: int, processes: list[psutil.Process]) -> tupl
 
     async def editor() -> None:
         async with connected(port, "owner") as post:
-            while len(words) < 10:
+            while len(words) < 3:
                 word = "".join(random.choices("bcdfghjklmnpqrtvwxz", k=12))
                 await post("/api/console/synonyms", {"word": word, "name": "revenue"})
                 words.append(word)

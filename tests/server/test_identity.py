@@ -172,5 +172,6 @@ def test_a_new_key_works_once_its_lines_are_pasted(tmp_path, capsys):
 
 
 def test_identity_and_mcp_need_no_fastapi():
-    code = "import sys, shelduck.server.identity, shelduck.server.oidc, shelduck.mcp.server; print('fastapi' in sys.modules)"
+    code = "import sys, shelduck.server.identity, shelduck.server.oidc, shelduck.mcp.server\n"
+    code += "print('fastapi' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -39,11 +39,8 @@ class Guard:
         self._public = urlsplit(service.settings.url or "")
         self._bytes = size_in_bytes(service.config.settings.limits.request_size)
         self._local = is_loopback(service.host)
-        self._headers = _HEADERS | ({b"strict-transport-security": b"max-age=31536000"} if self._secure else {})
-
-    @property
-    def _secure(self) -> bool:
-        return self._public.scheme == "https"
+        secure = self._public.scheme == "https"
+        self._headers = _HEADERS | ({b"strict-transport-security": b"max-age=31536000"} if secure else {})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -55,7 +52,15 @@ class Guard:
             await self._serve(scope, receive, send)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started, status = time.perf_counter(), 0
+        started, status, size = time.perf_counter(), 0, 0
+
+        async def limited() -> Message:
+            nonlocal size
+            message = await receive()
+            size += len(message.get("body", b""))
+            if size > self._bytes:
+                raise HTTPException(413)
+            return message
 
         async def guarded(message: Message) -> None:
             nonlocal status
@@ -67,7 +72,7 @@ class Guard:
 
         try:
             self._check(scope)
-            await self._app(scope, receive, guarded)
+            await self._app(scope, limited, guarded)
         except ClientDisconnect:
             status = _CLIENT_LEFT
         except Exception as error:
@@ -93,8 +98,6 @@ class Guard:
         origin = headers.get(b"origin", b"").decode("latin-1").lower().partition("://")
         if origin[0] and scope["method"] not in SAFE_METHODS and origin[2] not in (host, self._public.netloc or host):
             raise Refused("Requests from the pages of other sites are not accepted.")
-        if int(headers.get(b"content-length", 0)) > self._bytes:
-            raise HTTPException(413)
 
 
 async def error_response(request: Request, raised: Exception) -> Response:
