@@ -30,6 +30,7 @@ def test_a_thumbs_up_becomes_an_answer_with_no_model_under_the_askers_own_policy
             review = Console(project, "reviewer").review
             draft = review.draft(review.queue()[0].id)
             assert (first.source, draft.phrasings) == ("agent", ["{period}最贵的运费"])
+            assert Console(project, "reviewer").insights.unknown_words()[0].text == "steepest"
             assert "7777" not in model.requests[-1].words
             questions = (*draft.query.questions, *draft.phrasings)
             review.approve(draft.candidate.id, msgspec.structs.replace(draft.query, questions=questions))
@@ -151,6 +152,8 @@ def test_a_hidden_value_is_slotted_and_reaches_no_other_role(project, console):
     frozen = console.review.draft(draft.candidate.id, slots=[])
     with pytest.raises(Unconfirmed, match="Zanzibar Ltd"):
         console.review.approve(draft.candidate.id, frozen.query)
+    with pytest.raises(Unconfirmed, match="zanzibar ltd"):
+        console.review.approve(draft.candidate.id, msgspec.structs.replace(draft.query, name=frozen.query.name))
     console.review.approve(draft.candidate.id)
     assert "zanzibar" not in repr(project.config.verified).lower()
     assert ask(project, "steepest fee of Ada", "analyst").result.rows == [(20,)]

@@ -50,11 +50,14 @@ def test_a_frequent_unknown_word_becomes_a_synonym(project, console):
     assert [word.text for word in console.insights.unknown_words()] == ["planet"]
 
 
-def test_erasing_a_user_leaves_none_of_their_text(root):
+@pytest.mark.parametrize("written", [False, True])
+def test_erasing_a_user_leaves_none_of_their_text(root, written):
     with shelduck.open(root) as project:
         with pytest.raises(Unanswered):
             ask(project, "fees of xylophonist")
         vote(project, "fees of xylophonist", "select 1", "asker", correction="xylophonist")
+        if written:
+            project.meter.flush()
         project.store.erase("asker")
         insights = Console(project, "reviewer").insights
         assert (insights.unknown_words(), insights.usage().total.questions) == ([], 1)

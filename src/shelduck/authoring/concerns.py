@@ -55,13 +55,13 @@ def is_data(text: str | None) -> TypeGuard[str]:
 
 def _concerns(config: Config, desk: Desk, query: VerifiedQuery) -> Iterator[Concern]:
     sql, today = list(tokens(query.sql)), desk.today()
-    prose = [SLOT.sub("_", text) for text in (*query.questions, query.description)]
+    prose = [SLOT.sub("_", text) for text in (*query.questions, query.description, query.name.replace("_", " "))]
     spotted = [(text, slot) for text in prose for slot in desk.interpreter.slots_in(text, today, desk.values)]
     yield from _private(config, desk, query, sql, spotted)
 
     later = today + dt.timedelta(days=800)
     steady = [(text, slot) for text in prose for slot in desk.interpreter.slots_in(text, later, desk.values)]
-    periods = [(text, slot) for text, slot in spotted if slot.type == "period" and text != prose[-1]]
+    periods = [(text, slot) for text, slot in spotted if slot.type == "period" and text in prose[:-2]]
     dates = [value for token in sql if _DATE.fullmatch(value := text_of(token) or "")]
     if not any(period in steady for period in periods):
         for date in dates:
@@ -92,8 +92,9 @@ def _private(
         for text, slot in spotted:
             if isinstance(slot.type, DimensionSlot):
                 table = config.semantic.dimensions[slot.type.dimension].table
-                if (not rights.sees(table) or rights.governs(table)) and slot.value not in values:
-                    values = [*values, text[slot.start : slot.end]]
+                said = {str(slot.value).casefold(), (words := text[slot.start : slot.end]).casefold()}
+                if (not rights.sees(table) or rights.governs(table)) and said.isdisjoint(map(str.casefold, values)):
+                    values = [*values, words]
         told = _told(rights) if values else ""
         for value in values:
             if not re.search(rf"(?<!\w){re.escape(value.casefold())}(?!\w)", told):

@@ -96,12 +96,12 @@ class Insights:
         return sorted(words, key=lambda word: (-word.questions, -word.users, word.text))[:limit]
 
     def _tallies(self, days: int) -> dict[dt.date, Day]:
-        self._project.meter.flush()
         dates = _dates(days)
         kept = {document.key: document.body for document in self._documents(USAGE, dates)}
         return {day: msgspec.json.decode(kept.get(str(day), "{}"), type=Day) for day in dates}
 
     def _documents(self, kind: str, dates: list[dt.date]) -> Iterator[Document]:
+        self._project.meter.flush()
         for month in dict.fromkeys(str(day)[:7] for day in dates):
             yield from (one for one in self._project.store.documents(kind, month) if one.key >= str(dates[0]))
 

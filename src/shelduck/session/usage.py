@@ -11,7 +11,8 @@ import msgspec
 
 from shelduck.errors import SourceError, Unanswered
 from shelduck.session.answer import Answer
-from shelduck.store import Conflict, Store
+from shelduck.store import AuditFilter, Conflict, Store
+from shelduck.store.base import storable
 
 USAGE = "usage"
 """One `Day` for each day in UTC, by its date. It holds nobody's name or text."""
@@ -45,16 +46,17 @@ Day = dict[str, Tally]
 
 
 class Meter:
-    """Counts are gathered in memory and written a second later, so a killed process loses at most that much."""
+    """All is gathered in memory and written a second later, so a killed process loses at most that much."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._pending: dict[int, Day] = {}
+        self._words: list[tuple[AuditFilter, tuple[str, ...]]] = []
         self._timer: threading.Timer | None = None
         self._lock, self._writing = threading.Lock(), threading.Lock()
 
     def count(self, user: str, outcome: Answer | Unanswered, ms: float) -> None:
-        day, step = int(time.time() // 86_400), round(math.log2(max(ms, 0.01)) * STEPS_PER_DOUBLING)
+        now, step = time.time(), round(math.log2(max(ms, 0.01)) * STEPS_PER_DOUBLING)
         tally = Tally(1, latencies={step: 1})
         if isinstance(outcome, Unanswered):
             tier, words = "unanswered", outcome.words
@@ -63,34 +65,40 @@ class Meter:
             if outcome.model_calls:
                 tally.input_tokens = sum(step.input_tokens for step in outcome.trace)
                 tally.output_tokens = sum(step.output_tokens for step in outcome.trace)
-        self._hold(day, {tier: tally})
-        if words:  # written at once, so that none is left in memory to outlive the user's erasure
-            kept = [word[:_WORD_CHARACTERS].encode(errors="replace").decode() for word in words[:_WORDS_KEPT]]
-            key = f"{_date(day)}/{time.time_ns():x}{os.urandom(2).hex()}"
-            with contextlib.suppress(SourceError):
-                self._store.put(WORDS, key, msgspec.json.encode(kept).decode(), owner=user)
-
-    def flush(self) -> None:
-        with self._writing:
-            with self._lock:
-                pending, timer, self._pending, self._timer = self._pending, self._timer, {}, None
-            if timer:
-                timer.cancel()
-            for day, tallies in pending.items():
-                with contextlib.suppress(SourceError):  # counts are not worth an error
-                    self._write(_date(day), tallies)
-            with self._lock:
-                if not self._timer:
-                    atexit.unregister(self.flush)
-
-    def _hold(self, day: int, tallies: Day) -> None:
         with self._lock:
-            _merge(self._pending.setdefault(day, {}), tallies)
+            _merge(self._pending.setdefault(int(now // 86_400), {}), {tier: tally})
+            if words:
+                self._words.append((AuditFilter(user=user, since=now - ms / 1e3 - 1, until=now + 0.001), words))
             if not self._timer:
                 self._timer = threading.Timer(_FLUSH_SECONDS, self.flush)
                 self._timer.daemon = True
                 self._timer.start()
                 atexit.register(self.flush)
+
+    def flush(self) -> None:
+        with self._writing:
+            with self._lock:
+                pending, words, timer = self._pending, self._words, self._timer
+                self._pending, self._words, self._timer = {}, [], None
+            if timer:
+                timer.cancel()
+            with contextlib.suppress(SourceError):  # counts are not worth an error
+                for day, tallies in pending.items():
+                    self._write(_date(day * 86_400), tallies)
+                for asked, unknown in words:
+                    self._write_words(asked, unknown)
+            with self._lock:
+                if not self._timer:
+                    atexit.unregister(self.flush)
+
+    def _write_words(self, asked: AuditFilter, words: tuple[str, ...]) -> None:
+        """If the question has gone from the audit log, its asker has been erased since, perhaps by another process."""
+        kept = [storable(word[:_WORD_CHARACTERS]) for word in words[:_WORDS_KEPT]]
+        key = f"{_date(asked.until)}/{os.urandom(8).hex()}"
+        if any(self._store.audit(asked, 1)):
+            self._store.put(WORDS, key, msgspec.json.encode(kept).decode(), owner=asked.user or "")
+            if not any(self._store.audit(asked, 1)):
+                self._store.delete(WORDS, key)
 
     def _write(self, date: str, tallies: Day) -> None:
         while True:
@@ -108,5 +116,5 @@ def _merge(total: Day, more: Day) -> None:
         total.setdefault(tier, Tally()).add(tally)
 
 
-def _date(day: int) -> str:
-    return time.strftime("%Y-%m-%d", time.gmtime(day * 86_400))
+def _date(at: float | None) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(at))
