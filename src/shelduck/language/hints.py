@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 
 from shelduck.config.verified import SLOT, VerifiedQuery
 from shelduck.language.describe import spaced
@@ -37,7 +37,8 @@ class Hints:
         self, language: Language, metrics: Sequence[str] = (), dimensions: Sequence[str] = ()
     ) -> Iterator[str]:
         """Questions that are likely to be answered, varied, and about the given names first."""
-        names = list(metrics) or list(islice(self.model.metrics, 12))
+        defined = self.model.config.semantic.metrics
+        names = list(metrics) or list(islice(filter(self.model.metrics.__contains__, defined), 12))
         if language == "zh" and not metrics:
             names.sort(key=lambda name: not is_chinese(self.label(name, language)))
         plain = (q for query in self.queries.values() for q in query.questions if not SLOT.search(q))
@@ -45,7 +46,8 @@ class Hints:
         shapes = _SHAPES[language]
         for turn in range(len(shapes)):
             for at, name in enumerate(names):
-                usable = [d for d in chain(dimensions, self.model.dimensions) if d in self.model.dimensions_of(name)]
+                reached = self.model.dimensions_of(name)
+                usable = [*filter(reached.__contains__, dimensions), *reached]
                 usable.sort(key=lambda d: language == "zh" and not is_chinese(self.label(d, language)))
                 shape = shapes[(turn + at) % len(shapes)]
                 if usable or "{d}" not in shape:

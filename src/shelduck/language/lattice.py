@@ -126,7 +126,7 @@ class Lattice:
         others: dict[str, tuple[Scalar, ...]] = {}
         for key, stored in self.vocabulary.aliases.get(name, {}).items():
             others[value_key(key)] = tuple(value for text in stored for value in _typed(text, listing, known))
-        for key, start, end in self._stretches:
+        for key, start, end in self._stretches if known or others else ():
             if found := others.get(key):
                 self.declared.add((start, end))
                 yield start, end, found, True

@@ -5,12 +5,12 @@ from typing import Any
 
 from shelduck.language import checks, ranking
 from shelduck.language.lattice import Lattice
+from shelduck.language.names import Mention
 from shelduck.language.phrases import Item, Unclear
 from shelduck.language.ranking import Found, Ranking
 from shelduck.language.rewrite import Scope, rewrite
 from shelduck.language.rules import RULES, Group
 from shelduck.language.timing import Timing, timing
-from shelduck.language.vocabulary import Mention
 from shelduck.semantic.request import Filter, MetricRequest, Period
 
 _NOTHING = MetricRequest(())

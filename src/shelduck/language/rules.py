@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from shelduck.language import filters
 from shelduck.language.lattice import Amount
+from shelduck.language.names import Mention
 from shelduck.language.phrases import Item, Unclear
 from shelduck.language.rewrite import Rule, Scope, become, keep, one, pick
-from shelduck.language.vocabulary import Mention, Vocabulary
+from shelduck.language.vocabulary import Vocabulary
 
 
 class Group(NamedTuple):

@@ -10,7 +10,7 @@ Language = Literal["en", "zh"]
 
 _LETTER = r"[a-z\xdf-\xf6\xf8-\u052f]"
 _TOKEN = rf"{_LETTER}+(?:'(?:t|re|ve|d|m|ll)\b)?|'s\b(?!')|[0-9]+(?:,[0-9]{{3}})*(?![0-9])(?:\.[0-9]+)*|[<>!]=|[\S\n]"
-_JOINER = rf"_|(?<={_LETTER})-(?={_LETTER})"
+_JOINER = rf"-(?<={_LETTER}-)(?={_LETTER})"
 _SIGNS = '‘\'’\'`\'“"”"「"」"『"』"《"》"、,。.–-—-−-〜~\n \u200b \ufeff '
 _TRADITIONAL = (
     "個个們们這这麼么麽么嗎吗為为與与從从後后來来現现當当時时間间週周禮礼號号兩两萬万億亿幾几總总計计數数額额銷销營营"
@@ -38,12 +38,12 @@ def _characters() -> dict[int, str]:
     return dict(zip(map(ord, pairs[::2]), pairs[1::2], strict=True))
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
     if text.isascii():
         text = text.lower().replace("\n", " ")
     else:
         text = unicodedata.normalize("NFKC", text).lower().translate(_characters())
-    return re.sub(_JOINER, " ", text) if "-" in text else text.replace("_", " ")
+    return (re.sub(_JOINER, " ", text) if "-" in text else text).replace("_", " ")
 
 
 class Text:
@@ -53,7 +53,7 @@ class Text:
 
     def __init__(self, raw: str) -> None:
         self.raw = raw
-        self.tokens: list[str] = _token().findall(_fold(raw))
+        self.tokens: list[str] = _token().findall(fold(raw))
         self._spans: list[tuple[int, int]] = []
 
     def at(self, index: int) -> str:
@@ -62,8 +62,8 @@ class Text:
     def span(self, start: int, end: int) -> tuple[int, int]:
         """The characters of `raw` that the tokens came from."""
         if not self._spans:
-            folded = _fold(self.raw)
-            origin = [at for at, char in enumerate(self.raw) for _ in _fold(char)] or [0]
+            folded = fold(self.raw)
+            origin = [at for at, char in enumerate(self.raw) for _ in fold(char)] or [0]
             if len(origin) != len(folded):  # an accent was typed apart from its letter
                 origin = [at for at in origin if not unicodedata.combining(self.raw[at])] or [0]
             last = len(origin) - 1
@@ -97,7 +97,7 @@ def is_chinese(text: str) -> bool:
 def keys(phrases: Iterable[str]) -> list[str]:
     """Each phrase as its tokens with a space between. One pass over all of them, since there may be thousands."""
     listed = [phrase.replace("\0", " ") for phrase in phrases]
-    joined = " ".join(_token().findall(_fold("\0".join(listed)).replace("\0", "\n")))
+    joined = " ".join(_token().findall(fold("\0".join(listed)).replace("\0", "\n")))
     return [key.strip(" ") for key in joined.split("\n")] if listed else []
 
 

@@ -77,7 +77,7 @@ class Templates:
     def _filed(self) -> dict[str, list[tuple[VerifiedQuery, str]]]:
         pairs = [(query, question) for query in self.queries.values() for question in query.questions]
         tokens = [key.split(" ") for key in keys(SLOT.sub(" ", question) for _, question in pairs)]
-        flexible = {*" ".join(chain(grammar().meanings, self.vocabulary.phrases.meanings)).split(" "), *numbers.STARTS}
+        flexible = {*" ".join(grammar().meanings).split(" "), *self.vocabulary.names.tokens, *numbers.STARTS}
         flexible |= set(map(singular, flexible))
         counts = Counter(chain.from_iterable(tokens))
         fixed = {token: n for token, n in counts.items() if token.isalpha() and singular(token) not in flexible}

@@ -1,21 +1,14 @@
 """The project's own words, as one role knows them, and what they imply about a metric."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cache, cached_property
-from typing import NamedTuple
 
 from shelduck.language import chinese, english
+from shelduck.language.names import Names, counts_rows
 from shelduck.language.phrases import Item, Meaning, Phrases
-from shelduck.language.text import is_chinese, keys, singular, words
+from shelduck.language.text import keys, words
 from shelduck.semantic import Model
-
-_HEADS = {"total": "sum", "sum of": "sum", "number of": "count", "num": "count", "count of": "count", "总": "sum"}
-_HEADS |= {"average": "avg", "avg": "avg", "mean": "avg", "平 均": "avg", "median": "median"}
-_HEADS |= {"max": "max", "maximum": "max", "min": "min", "minimum": "min"}
-_TAILS = {"count": "count", "total": "sum", "数 量": "count", "总 数": "count", "数": "count", "量": "count"}
-_HEAD_WORDS = tuple(f"{head} " for head in _HEADS)
-_TAIL_WORDS = tuple(f" {tail}" for tail in _TAILS)
 
 _REMEMBERED = 20_000
 
@@ -28,18 +21,6 @@ _SALE = "sale sold sell revenue turnover gmv buyer 销售 销量"
 _PAID = "payment sale refund fee expense charge donation purchase deposit withdrawal tip salary cost"
 _COST = "cost fee spend expense 成本 费用 运费"
 _LATER = "closed resolved shipped delivered paid completed due end updated cancelled finished last expired returned"
-
-
-class Mention(NamedTuple):
-    """A metric as it was named."""
-
-    name: str
-    needs: str | None = None
-    """The aggregate word that was left off its name: "rating" for average_rating."""
-    inflected: bool = False
-    """Said in the singular although defined in the plural: "the largest order" is no count of orders."""
-    said: frozenset[str] = frozenset()
-    """The aggregate words that came with it."""
 
 
 @cache
@@ -57,8 +38,8 @@ class Vocabulary:
         self._terms: dict[str, frozenset[str]] = {}
 
     @cached_property
-    def phrases(self) -> Phrases:
-        return Phrases(self._entries())
+    def names(self) -> Names:
+        return Names(self.model)
 
     def at(self, tokens: list[str], start: int) -> list[Item]:
         """The project's phrases, then the grammar's, that start at a token."""
@@ -73,57 +54,16 @@ class Vocabulary:
             key, end = f"{key} {tokens[end]}", end + 1
 
     def _look_up(self, key: str) -> tuple[list[Meaning], bool]:
-        """What a phrase means, in the singular or the plural, and whether a longer one begins with it."""
-        plural = key[:-1] + "ies" if key[-1] == "y" else key + "es" if key[-1] in "sxh" else key + "s"
-        found: list[Meaning] = []
-        taken: set[str] = set()
-        for form in (key, singular(key), plural):
-            for kind, value in [meaning for meaning in self.phrases.meanings.get(form, ()) if meaning[0] not in taken]:
-                taken.add(kind)
-                if kind == "metric":
-                    value = Mention(value, None, form is plural)
-                elif kind == "stem":
-                    kind, value = "metric", Mention(value[0], value[1], singular(key) == key and not is_chinese(key))
-                found.append((kind, value))
-        entry = found + grammar().meanings.get(key, []), key in self.phrases.prefixes or key in grammar().prefixes
+        """What a phrase means, and whether a longer one may begin with it."""
+        common = grammar()
+        meanings = self.names.meanings(key) + common.meanings.get(key, [])
+        entry = meanings, key in common.prefixes or self.names.may_continue(key)
         if len(self._known) < _REMEMBERED and len(key) < 100:
             self._known[key] = entry
         return entry
 
-    def _entries(self) -> Iterator[tuple[str, Meaning]]:
-        model = self.model
-        metrics = [(phrase, name) for name, metric in model.metrics.items() for phrase in (name, *metric.synonyms)]
-        for key, (_, name) in zip(keys(phrase for phrase, _ in metrics), metrics, strict=True):
-            yield key, ("metric", name)
-            if key[-1:] == "额" and (model.metrics[name].sql or "").lower().startswith("sum"):
-                yield key[:-1] + "总 额", ("metric", name)  # 销售总额 is 销售额
-            if key.startswith(_HEAD_WORDS) or key.endswith(_TAIL_WORDS):
-                yield from self._stems(key, name)
-        named: list[tuple[str, Meaning]] = [(table, ("noun", table)) for table in model.rights.tables]
-        for name, metric in model.metrics.items():
-            if metric.table and self.counts_rows(name):
-                named.append((metric.table, ("stem", (name, "count"))))
-        for name, dimension in model.dimensions.items():
-            phrases = [name, *dimension.synonyms]
-            entity = singular(dimension.table.lower()) == name.lower() or dimension.sql.lower() in ("name", "title")
-            if name.lower().endswith("_name") and name[:-5] not in model.dimensions:
-                phrases.append(name[:-5])
-            named += [(phrase, ("dim", name)) for phrase in phrases]
-            named += [(phrase, ("noun", dimension.table)) for phrase in phrases if entity]
-        yield from zip(keys(phrase for phrase, _ in named), (meaning for _, meaning in named), strict=True)
-
-    def _stems(self, key: str, name: str) -> Iterator[tuple[str, Meaning]]:
-        stems = [(key[len(head) + 1 :], how) for head, how in _HEADS.items() if key.startswith(head + " ")]
-        stems += [(key[: -len(tail) - 1], how) for tail, how in _TAILS.items() if key.endswith(" " + tail)][:1]
-        for stem, how in stems:
-            if len(stem) > 1:
-                yield stem, ("stem", (name, how))
-                if how == "count" and is_chinese(stem) and self.counts_rows(name):
-                    yield stem, ("noun", self.model.metrics[name].table)
-
     def counts_rows(self, name: str) -> bool:
-        metric = self.model.metrics[name]
-        return (metric.sql or "").lower() in ("count(*)", "count(1)") and not (metric.where or metric.semi_additive)
+        return counts_rows(self.model, name)
 
     @cached_property
     def aliases(self) -> dict[str, dict[str, list[str]]]:

@@ -1,8 +1,9 @@
 """The semantic model as one role sees it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from types import MappingProxyType
+from typing import TypeVar
 
 from shelduck.config.joins import Via
 from shelduck.config.semantic import Dimension, Metric, Reference
@@ -11,8 +12,38 @@ from shelduck.semantic.compiler import Compiled, Compiler
 from shelduck.semantic.definitions import Definitions
 from shelduck.semantic.request import MetricRequest
 from shelduck.semantic.scan import Rows
-from shelduck.semantic.terms import Aggregate, Source
+from shelduck.semantic.terms import Aggregate
 from shelduck.sql.template import MARK
+
+_T = TypeVar("_T")
+
+
+class _Subset(Mapping[str, _T]):
+    """The definitions that pass a test. Each is tested when it is first asked for, since there may be thousands."""
+
+    def __init__(self, every: Mapping[str, _T], test: Callable[[str], object]) -> None:
+        self._every, self._test = every, test
+        self._passed: dict[object, bool] = {}
+
+    def __contains__(self, name: object) -> bool:
+        if name not in self._passed and isinstance(name, str) and name in self._every:
+            self._passed[name] = bool(self._test(name))
+        return self._passed.get(name, False)
+
+    def __getitem__(self, name: str) -> _T:
+        if name not in self:
+            raise KeyError(name)
+        return self._every[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [name for name in self._every if name in self]
 
 
 class Model:
@@ -22,21 +53,17 @@ class Model:
         self.rights = rights
         self.config = rights.config
         self._definitions = Definitions(rights)
-        self._reachable: dict[tuple[str, Via], dict[str, None]] = {}
+        self._reachable: dict[frozenset[tuple[str, Via]], Collection[str]] = {}
 
     @cached_property
     def metrics(self) -> Mapping[str, Metric]:
         found = self.config.semantic.metrics
-        if self.rights.restricted:
-            found = {name: metric for name, metric in found.items() if self._definitions.find_metric(name)}
-        return MappingProxyType(found)
+        return _Subset(found, self._definitions.find_metric) if self.rights.restricted else MappingProxyType(found)
 
     @cached_property
     def dimensions(self) -> Mapping[str, Dimension]:
         found = self.config.semantic.dimensions
-        if self.rights.restricted:
-            found = {name: dimension for name, dimension in found.items() if self._definitions.find_dimension(name)}
-        return MappingProxyType(found)
+        return _Subset(found, self._definitions.find_dimension) if self.rights.restricted else MappingProxyType(found)
 
     def compile(self, request: MetricRequest) -> Compiled:
         """One query over the tables' plain names, which the engine governs. Raises `QueryError`."""
@@ -48,9 +75,14 @@ class Model:
 
     def dimensions_of(self, metric: str) -> Collection[str]:
         """The dimensions that can group or filter the metric, in the model's order."""
-        first, *others = (self._dimensions_from(aggregate.source) for aggregate in self._aggregates(metric))
-        others = [other for other in others if other is not first]
-        return ({name: None for name in first if all(name in other for other in others)} if others else first).keys()
+        sources = {(one.source.table, one.source.via): one.source for one in self._aggregates(metric)}
+        every = self.config.semantic.dimensions
+
+        def reached(name: str) -> bool:
+            paths = (self._definitions.paths(source, every[name].table, every[name].via) for source in sources.values())
+            return all(len(found) == 1 for found in paths) and name in self.dimensions
+
+        return self._reachable.setdefault(frozenset(sources), _Subset(every, reached))
 
     def overlaps(self, metric: str, dimension: str) -> bool:
         """Whether one of the metric's rows can have several of the dimension's values, as an order has categories."""
@@ -82,11 +114,3 @@ class Model:
 
     def _aggregates(self, metric: str) -> list[Aggregate]:
         return list(self._definitions.metric(metric).aggregates())
-
-    def _dimensions_from(self, source: Source) -> dict[str, None]:
-        key = (source.table, source.via)
-        if key not in self._reachable:
-            homes = {(dimension.table, dimension.via) for dimension in self.dimensions.values()}
-            near = {home for home in homes if len(self._definitions.paths(source, *home)) == 1}
-            self._reachable[key] = {name: None for name, one in self.dimensions.items() if (one.table, one.via) in near}
-        return self._reachable[key]

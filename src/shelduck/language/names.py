@@ -1,0 +1,106 @@
+"""What the project's own words mean. A project may have thousands, so each is worked out only when it is asked."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from shelduck.language.phrases import Meaning
+from shelduck.language.text import fold, is_chinese, keys, singular
+from shelduck.semantic import Model
+
+_HEADS = {"total": "sum", "sum of": "sum", "number of": "count", "num": "count", "count of": "count", "总": "sum"}
+_HEADS |= {"average": "avg", "avg": "avg", "mean": "avg", "平 均": "avg", "median": "median"}
+_HEADS |= {"max": "max", "maximum": "max", "min": "min", "minimum": "min"}
+_TAILS = {"count": "count", "total": "sum", "数 量": "count", "总 数": "count", "数": "count", "量": "count"}
+
+
+class Mention(NamedTuple):
+    """A metric as it was named."""
+
+    name: str
+    needs: str | None = None
+    """The aggregate word that was left off its name: "rating" for average_rating."""
+    inflected: bool = False
+    """Said in the singular although defined in the plural: "the largest order" is no count of orders."""
+    said: frozenset[str] = frozenset()
+    """The aggregate words that came with it."""
+
+
+def counts_rows(model: Model, name: str) -> bool:
+    metric = model.config.semantic.metrics[name]
+    return (metric.sql or "").lower() in ("count(*)", "count(1)") and not (metric.where or metric.semi_additive)
+
+
+class Names:
+    """The index holds every definition, and `meanings` gives only those that the role sees."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        semantic = model.config.semantic
+        named = [(p, "metric", name) for name, one in semantic.metrics.items() for p in (name, *one.synonyms)]
+        named += [(p[:-1] + "总额", "total", name) for p, _, name in named if p[-1:] in ("额", "額")]
+        named += [(table, "table", table) for table in model.rights.tables]
+        for name, dimension in semantic.dimensions.items():
+            named += [(phrase, "dim", name) for phrase in (name, *dimension.synonyms)]
+            if name[-5:].lower() == "_name":
+                named.append((name[:-5], "short", name))
+        self._folded = fold("\0".join([phrase.replace("\0", " ") for phrase, _, _ in named]))
+        self._unspaced = "".join(self._folded.split())
+        self._index: dict[str, list[tuple[str, str, str]]] = {}
+        for unspaced, entry in zip(self._unspaced.split("\0"), named, strict=False):
+            self._index.setdefault(unspaced, []).append(entry)
+
+    @cached_property
+    def tokens(self) -> set[str]:
+        return set(keys([" ".join(set(self._folded.replace("\0", " ").split()))])[0].split(" "))
+
+    def may_continue(self, key: str) -> bool:
+        return key.replace(" ", "") in self._unspaced
+
+    def meanings(self, key: str) -> list[Meaning]:
+        """The metrics, dimensions and tables (`noun`) that a phrase names, in the singular or the plural."""
+        plural = key[:-1] + "ies" if key[-1] == "y" else key + "es" if key[-1] in "sxh" else key + "s"
+        found: list[Meaning] = []
+        for form in dict.fromkeys((key, singular(key), plural)):
+            taken = {(kind, kind == "metric" and bool(value.needs)) for kind, value in found}
+            for kind, name, needs in self._exactly(form) if self.may_continue(form) else ():
+                inflected = singular(key) == key and not is_chinese(key) if needs else form is plural
+                meaning = kind, Mention(name, needs, inflected) if kind == "metric" else name
+                if (kind, bool(needs)) not in taken and meaning not in found:
+                    found.append(meaning)
+        return found
+
+    def _exactly(self, key: str) -> Iterator[tuple[str, str, str | None]]:
+        """Each kind and name that a phrase stands for, with the aggregate word that it lacks."""
+        model = self._model
+        for kind, name in self._defined(key):
+            if kind in ("metric", "total"):
+                yield "metric", name, None
+            elif kind == "table":
+                yield "noun", name, None
+                own = [other for other, metric in model.config.semantic.metrics.items() if metric.table == name]
+                yield from (("metric", n, "count") for n in own if counts_rows(model, n) and n in model.metrics)
+            else:
+                dimension = model.dimensions[name]
+                yield "dim", name, None
+                if singular(dimension.table.lower()) == name.lower() or dimension.sql.lower() in ("name", "title"):
+                    yield "noun", dimension.table, None
+        longer = [(f"{head} {key}", how) for head, how in _HEADS.items()]
+        longer += [(f"{key} {tail}", how) for tail, how in _TAILS.items() if not (tail == "量" and key[-1] == "数")]
+        for phrase, how in longer if len(key) > 1 else ():
+            for name in [name for kind, name in self._defined(phrase) if kind == "metric"]:
+                yield "metric", name, how
+                if how == "count" and is_chinese(key) and counts_rows(model, name):
+                    yield "noun", model.metrics[name].table or "", None
+
+    def _defined(self, key: str) -> Iterator[tuple[str, str]]:
+        model = self._model
+        for phrase, kind, name in self._index.get(key.replace(" ", ""), ()):
+            if kind == "table":
+                seen = True
+            elif kind in ("dim", "short"):
+                seen = name in model.dimensions and (kind == "dim" or phrase not in model.dimensions)
+            else:  # 销售总额 is 销售额
+                seen = name in model.metrics and (kind == "metric" or model.aggregate_of(name) == "sum")
+            if seen and keys([phrase]) == [key]:
+                yield kind, name
