@@ -1,18 +1,23 @@
 """The cost gate: which partitions a statement reads, and whether that is within the limits."""
 
-from collections.abc import Iterable, Sequence
+import functools
+import re
+from collections.abc import Collection, Iterable, Sequence
 
 import duckdb
 
 from shelduck.config.base import size_in_bytes
 from shelduck.config.settings import Settings
+from shelduck.engine import spans
 from shelduck.engine.pruning import NULL_PREFIX, Use, connect
 from shelduck.errors import QueryError, Refused
 from shelduck.sources import Columns, Scan
-from shelduck.sources.base import Values
+from shelduck.sources.base import Appetite, Days, Values
 from shelduck.sql import tree
 from shelduck.sql.text import fold, literal, quote
 from shelduck.sql.transfer import text_list
+
+_FIRST_DAY, _LAST_DAY = "DATE '1960-01-01'", "DATE '2060-01-01'"
 
 
 class TooLarge(Refused):
@@ -37,62 +42,143 @@ class Need:
         shown: Iterable[str] = (),
     ) -> None:
         self.columns = columns
+        self.appetite = Appetite()
+        self.hopeful = False
+        """Whether the statement is to run, so that fetching may start before its files are known to be current."""
+        self.limit = settings.tables[table].max_partitions or settings.limits.partitions
+        self.budget = size_in_bytes(settings.limits.read_size)
         self._db, self._settings, self._table = db, settings, table
         self._uses = None if uses is None else [use for use in uses if use.read]
-        self._allowed, self._shown = allowed, [fold(key) for key in shown]
+        self._allowed, self._shown = list(allowed), [fold(key) for key in shown]
+        self._asked = None
+        if self._uses and all(use.conditions for use in self._uses):
+            self._asked = connect("OR", [connect("AND", use.conditions) for use in self._uses])
+        terms = [*allowed, *([self._asked] if self._asked else [])]
+        self._condition = connect("AND", terms) if terms else None
 
-    def choose(self, keys: Columns, partitions: Sequence[Values]) -> Sequence[int]:
+    @functools.cached_property
+    def predicate(self) -> str:
+        return "FALSE" if self._uses == [] else self._sql(self._condition)
+
+    def reads(self, column: str) -> bool:
+        return self.columns is None or column in self.columns
+
+    def afford(self, size: int) -> None:
+        if size > self.budget:
+            raise _too_many_bytes(self._settings, self._table, bool(self._uses))
+
+    def meanwhile(self, scan: Scan) -> None:
+        if self.hopeful and scan.start:
+            scan.start()
+
+    def choose(self, keys: Columns, partitions: Sequence[Values], spanned: Collection[str] = ()) -> Sequence[int]:
         chosen: Sequence[int] = range(len(partitions))
         if self._uses is None:
             return chosen
         if not self._uses:
             return []
-        table = self._settings.tables[self._table]
-        limit = table.max_partitions or self._settings.limits.partitions
         if self._allowed:
-            chosen = self._matching(connect("AND", list(self._allowed)), keys, partitions, chosen)[0]
-        visible, error = chosen, None
-        if filtered := all(use.conditions for use in self._uses):
-            condition = connect("OR", [connect("AND", use.conditions) for use in self._uses])
-            chosen, error = self._matching(condition, keys, partitions, chosen)
-        if table.require_filter and not filtered:
-            problem = "must be filtered by partition"
-        elif len(chosen) <= limit:
+            chosen = self._matching(connect("AND", self._allowed), keys, partitions, chosen, spanned)[0]
+        visible = chosen
+        chosen, error = self._matching(self._asked, keys, partitions, chosen, spanned)
+        if self._settings.tables[self._table].require_filter and not self._asked:
+            kind, problem = Refused, "must be filtered by partition"
+        elif len(chosen) <= self.limit:
             return chosen
         elif error:
             raise QueryError(str(error).partition("\n\nLINE")[0])
         else:
-            problem = f"would have {len(chosen):,} partitions read, and the limit is {limit:,}"
-        kind = Refused if table.require_filter and not filtered else TooLarge
-        raise kind(f"{self._table} {problem}.{self._advice(keys, [partitions[at] for at in visible[-limit:]])}")
+            kind, problem = TooLarge, f"would have {len(chosen):,} partitions read, and the limit is {self.limit:,}"
+        latest = [partitions[at] for at in visible[-self.limit :]]
+        raise kind(f"{self._table} {problem}.{self._advice(keys, latest, spanned)}")
 
-    def _matching(
-        self, condition: tree.Node, keys: Columns, partitions: Sequence[Values], among: Sequence[int]
-    ) -> tuple[Sequence[int], Exception | None]:
-        """DuckDB itself evaluates the condition, on the keys in their own types. If it fails, nothing is proved."""
-        columns = [f"unnest(range({len(among)})) AS __at"]
-        for at, (key, kind) in enumerate(keys.items()):
-            columns.append(f"unnest({text_list([partitions[i][at] for i in among])})::{kind} AS {quote(key)}")
-            columns.append(f"NULL::{kind} AS {quote(NULL_PREFIX + key)}")
+    def possible(self, key: str, kind: str, values: Sequence[str | None]) -> Collection[str | None]:
+        found = self._matching(self._condition, {key: kind}, [(value,) for value in values], range(len(values)))[0]
+        return {values[at] for at in found}
+
+    def constants(self, key: str, kind: str) -> list[str] | None:
+        if not self._condition or (found := spans.constants(self._condition, fold(key))) is None:
+            return None
+        texts = {tree.text_of(node) or (self._sql(node) if kind == "BIGINT" else "") for node in found}
+        shape = r"0|[1-9][0-9]*" if kind == "BIGINT" else r"(?is)(?!null$|__hive).+"
+        return sorted(texts) if all(re.fullmatch(shape, text) for text in texts) else None
+
+    def days(self, key: str, kind: str) -> Days:
+        """The condition is tried on each day of a calendar, on all time before it and after it, and on NULL."""
+        if self._uses == []:
+            return Days(each=[])
+        key, condition = fold(key), self._condition
+        if not condition or not (exact := spans.weakened(condition, [key])):
+            return Days()
+        own, low, high = quote(key), quote(spans.LOW + key), quote(spans.HIGH + key)
+        nulls = f"NULL::{kind} AS {quote(NULL_PREFIX + key)}"
+
+        def during(first: str, last: str) -> str:
+            end = f"({last} + 1)::{kind} - INTERVAL 1 MICROSECOND" if kind != "DATE" else last
+            return f"({first})::{kind} AS {low}, {end} AS {high}"
+
+        try:
+            loose = self._sql(spans.weakened(condition, (), [key]))
+            strict = self._sql(exact)
+            ends = [("DATE '0001-01-01'", _FIRST_DAY), (_LAST_DAY, "DATE '99999-12-31'")]
+            tests = [f"FROM (SELECT {during(*end)}, {nulls}) WHERE {loose}" for end in ends]
+            tests.append(f"FROM (SELECT NULL::{kind} AS {own}, {nulls}) WHERE {strict}")
+            cells, test = (f"__day AS {own}", strict) if kind == "DATE" else (during("__day", "__day"), loose)
+            calendar = f"SELECT {_FIRST_DAY} + range::INTEGER AS __day FROM range({_LAST_DAY} - {_FIRST_DAY})"
+            first, last, each, before, after, null = self._db.execute(
+                f"SELECT min(__day)::VARCHAR, max(__day)::VARCHAR, min(__day, {min(self.limit, 9_999) + 1})::VARCHAR[],"
+                f" {', '.join(f'EXISTS ({test})' for test in tests)}"
+                f" FROM (SELECT __day, {cells}, {nulls} FROM ({calendar})) WHERE {test}"
+            ).fetchall()[0]
+        except duckdb.InterruptException:
+            raise
+        except duckdb.Error:
+            return Days()
+        listed = not (before or after or null) and len(each or ()) <= min(self.limit, 9_999)
+        return Days(None if before or null else first, None if after or null else last, each or [] if listed else None)
+
+    def _sql(self, condition: tree.Node | None) -> str:
         query = {"type": "SELECT_NODE", "cte_map": {"map": []}, "aggregate_handling": "STANDARD_HANDLING"}
         query |= {"from_table": {"type": "EMPTY"}}
+        if not condition:
+            return "TRUE"
+        return tree.unparse(self._db, query | {"select_list": [condition]}).removeprefix("SELECT ")
+
+    def _matching(
+        self,
+        condition: tree.Node | None,
+        keys: Columns,
+        partitions: Sequence[Values],
+        among: Sequence[int],
+        spanned: Collection[str] = (),
+    ) -> tuple[Sequence[int], Exception | None]:
+        """DuckDB itself evaluates the condition, on the keys in their own types. If it fails, nothing is proved."""
+        exact = [fold(key) for key in keys if key not in spanned]
+        if not condition or not (condition := spans.weakened(condition, exact, [fold(key) for key in spanned])):
+            return among, None
+        named = [(spans.LOW + key if key in spanned else key, kind) for key, kind in keys.items()]
+        named += [(spans.HIGH + key, kind) for key, kind in keys.items() if key in spanned]
+        columns = [f"unnest(range({len(among)})) AS __at"]
+        columns += [f"NULL::{kind} AS {quote(NULL_PREFIX + key)}" for key, kind in keys.items()]
+        for at, (name, kind) in enumerate(named):
+            columns.append(f"unnest({text_list([partitions[i][at] for i in among])})::{kind} AS {quote(name)}")
         try:
-            test = tree.unparse(self._db, query | {"select_list": [condition]}).removeprefix("SELECT ")
-            rows = self._db.execute(f"SELECT __at FROM (SELECT {', '.join(columns)}) WHERE {test}").fetchall()
+            query = f"SELECT __at FROM (SELECT {', '.join(columns)}) WHERE {self._sql(condition)}"
+            rows = self._db.execute(query).fetchall()
         except duckdb.InterruptException:
             raise
         except duckdb.Error as error:
             return among, error
         return sorted(among[row[0]] for row in rows), None
 
-    def _advice(self, keys: Columns, latest: Sequence[Values]) -> str:
+    def _advice(self, keys: Columns, latest: Sequence[Values], spanned: Collection[str]) -> str:
         terms = []
         for at, (key, kind) in enumerate(keys.items()):
             values = [value for values in latest if (value := values[at]) is not None]
             if fold(key) in self._shown and values:
                 name = key if key.isidentifier() else quote(key)
                 ranged = kind == "DATE" and len(keys) == 1 and len(values) > 1
-                test = f"BETWEEN {literal(values[0])} AND" if ranged else "="
+                test = f"BETWEEN {literal(values[0])} AND" if ranged else ">=" if key in spanned else "="
                 terms.append(f"{name} {test} {literal(values[-1])}")
         if not terms:
             return ""
@@ -100,9 +186,14 @@ class Need:
 
 
 def admit(settings: Settings, scans: dict[str, Scan]) -> None:
-    """Refuse a statement that would read too much. The sizes, which count hidden rows, are not told."""
-    limit = settings.limits.read_size
-    if sum(scan.size or 0 for scan in scans.values()) > size_in_bytes(limit):
+    """Refuse a statement that would read too much."""
+    if sum(scan.size or 0 for scan in scans.values()) > size_in_bytes(settings.limits.read_size):
         name = max(scans, key=lambda name: scans[name].size or 0)
-        narrower = "fewer partitions or fewer columns" if scans[name].partitions else "fewer columns"
-        raise TooLarge(f"This statement would read more than the limit of {limit}. Read {narrower} of {name}.")
+        raise _too_many_bytes(settings, name, bool(scans[name].partitions))
+
+
+def _too_many_bytes(settings: Settings, table: str, partitioned: bool) -> TooLarge:
+    """The sizes, which count hidden rows, are not told."""
+    narrower = "fewer partitions or fewer columns" if partitioned else "fewer columns"
+    limit = settings.limits.read_size
+    return TooLarge(f"This statement would read more than the limit of {limit}. Read {narrower} of {table}.")

@@ -3,12 +3,13 @@
 import contextlib
 import functools
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+import sys
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import duckdb
 
-from shelduck.engine import cost, faults, functions
+from shelduck.engine import appetite, cost, faults, functions
 from shelduck.engine.barrier import needs_barrier
 from shelduck.engine.database import Database
 from shelduck.engine.gate import Passed
@@ -16,7 +17,7 @@ from shelduck.engine.names import Names, View
 from shelduck.engine.pruning import Prover, Use
 from shelduck.engine.shared import Shared
 from shelduck.engine.statement import Statement
-from shelduck.errors import Refused, ShelduckError
+from shelduck.errors import Refused, ShelduckError, Unavailable
 from shelduck.policy import Access
 from shelduck.sources import Columns, Scan, Source, Table
 from shelduck.sources.base import describe, no_rows
@@ -67,6 +68,9 @@ class Planner:
 
     def plan(self, engine: Database, statement: Statement, passed: Passed, *, reading: bool = True) -> list[Read]:
         """Choose what to read and hold it to the limits. Without `reading`, each view has its columns and no rows."""
+        for view in passed.views:
+            if self.table(view).distant:
+                self._doubt_unknown(engine, view, passed)
         if not reading:
             return [self._unread(engine, view) for view in passed.views]
         uses: Sequence[Use] = ()
@@ -74,7 +78,7 @@ class Planner:
             keys = functools.cache(lambda view: self._keys(engine, view, governed=True))
             shadowed = functools.partial(self._is_column, engine, passed)
             uses = Prover(self._names.find, keys, passed.temps, shadowed).uses(statement)
-        reads = [self._read(engine, view, passed, uses) for view in passed.views]
+        reads = [self._read(engine, view, statement, passed, uses) for view in passed.views]
         cost.admit(self._settings, {".".join(read.view.name): read.scan for read in reads})
         return reads
 
@@ -94,12 +98,18 @@ class Planner:
 
     def install(self, engine: Database, reads: list[Read], *, barrier: bool) -> None:
         for read in reads:
+            for scan in (read.scan, *read.consulted.values()):
+                if scan.start:
+                    scan.start()
+        for read in reads:
             fenced = barrier and self._rights.filters_rows(read.view.table)
             with self._reading(read.view):
                 engine.install(read.view, read.relation, barrier=fenced, columns=tuple(read.scan.columns.items()))
 
     def probe(self, engine: Database, reads: list[Read], passed: Passed, *, rows: bool) -> None:
         """After a failure: if a governed view fails by itself, the message came from raw data or from the policy."""
+        if (fault := _source_fault(sys.exception())) and not any(read.consulted for read in reads):
+            raise fault from None
         for read in reads:
             if self._rights.governs(read.view.table):
                 used = [name for name in read.columns if passed.all_columns or fold(name) in passed.mentions]
@@ -110,6 +120,8 @@ class Planner:
 
     def columns(self, engine: Database, view: View) -> Columns:
         """What the role sees of a table, in the types that it sees."""
+        with self._reading(view):
+            self.table(view).doubt(engine.db)
         read = self._unread(engine, view)
         if self._rights.tables[view.table].mask or any("ENUM(" in kind for kind in read.columns.values()):
             with self._reading(view):
@@ -142,9 +154,28 @@ class Planner:
             if scope is None or odd or (rest and not self._shared.sources.is_data(rest)):
                 raise Refused("That path is not a data file under the project's declared sources.")
 
-    def _reading(self, view: View, *, hidden: bool = False) -> contextlib.AbstractContextManager[None]:
+    @contextlib.contextmanager
+    def _reading(self, view: View, *, hidden: bool = False) -> Iterator[None]:
         governed = view.table not in self._rights.tables or self._rights.governs(view.table)
-        return faults.reading(".".join(view.name), governed=governed, hidden=hidden)
+        with faults.reading(".".join(view.name), governed=governed, hidden=hidden):
+            try:
+                yield
+            except duckdb.Error as error:
+                if (fault := _source_fault(error)) and not (governed and self._looks_up(view)):
+                    raise fault from None
+                raise
+
+    def _looks_up(self, view: View) -> bool:
+        return view.table in self._rights.tables and bool(self._consults(view.table))
+
+    def _doubt_unknown(self, engine: Database, view: View, passed: Passed) -> None:
+        """A name that the cached columns lack may be a new column's, if they were cached long enough ago."""
+        known = {fold(name) for name in self._raw_columns(engine, view) if self._rights.sees(view.table, name)}
+        if unknown := passed.mentions - known:
+            own = {fold(node.get("alias") or node.get("table_name", "")) for node in tree.walk(passed.roots)}
+            if unknown - own - CLOCK_WORDS:
+                with self._reading(view):
+                    self.table(view).doubt(engine.db)
 
     def _raw_columns(self, engine: Database, view: View) -> Columns:
         with self._reading(view):
@@ -159,21 +190,28 @@ class Planner:
             consulted = {name: empty(self._raw_columns(engine, other)) for name, other in others.items()}
         return self._governed(engine, view, empty(self._raw_columns(engine, view)), consulted)
 
-    def _read(self, engine: Database, view: View, passed: Passed, uses: Sequence[Use]) -> Read:
+    def _read(self, engine: Database, view: View, statement: Statement, passed: Passed, uses: Sequence[Use]) -> Read:
         table, consults = self.table(view), self._consults(view.table)
         policy = self._policy_columns(view.table)
-        wanted = None if passed.all_columns else frozenset(passed.mentions | policy)
+        wanted = None if passed.all_columns else frozenset(passed.mentions)
+        if denied := self._rights.tables[view.table].deny:  # their size is hidden too
+            wanted = frozenset(map(fold, self._raw_columns(engine, view))) if wanted is None else wanted
+            wanted -= {fold(name) for name in denied}
+        wanted = None if wanted is None else wanted | policy
         need = cost.Need(engine.db, self._settings, view.table, wanted)
         if table.keys:
             own = [use for use in uses if use.view == view]
             allowed, shown = self._allowed(engine, view), self._keys(engine, view, governed=True)
             need = cost.Need(engine.db, self._settings, view.table, wanted, own, allowed, shown)
+        if table.distant:
+            need.appetite, need.hopeful = appetite.guess(passed, table.keys), statement.kind != "explain"
         with self._reading(view):
             scan = table.scan(engine.db, need)
         consulted = {}
         for name in consults:
             with self._reading(view, hidden=True):
                 lookup = cost.Need(engine.db, self._settings, name, policy)
+                lookup.budget = sys.maxsize
                 consulted[name] = self.table(self._names.default(name)).scan(engine.db, lookup)
         return self._governed(engine, view, scan, consulted)
 
@@ -222,3 +260,9 @@ class Planner:
         aliases = (node.get("alias", "") for node in tree.walk(passed.roots))
         stored = (name for view in passed.views for name in self._unread(engine, view).columns)
         return word in map(fold, [*aliases, *stored])
+
+
+def _source_fault(error: BaseException | None) -> Unavailable | None:
+    """DuckDB hands on what a file system written in Python raised only as text."""
+    head, mark, rest = str(error).partition(f"{Unavailable.__name__}: ")
+    return Unavailable(rest.partition("\n")[0]) if mark and head in ("", "Invalid Error: ") else None

@@ -1,7 +1,7 @@
 """What the engine needs of any place where data lies."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from shelduck.config.sources import Location
@@ -13,6 +13,8 @@ Columns = dict[str, str]
 """Names and DuckDB types, in order."""
 Values = tuple[str | None, ...]
 """A partition's value for each key, as text."""
+TRUSTED_SECONDS = 30
+"""For this long after a distant table's columns were checked, an unknown name fails with no request."""
 
 
 class Scan(NamedTuple):
@@ -25,6 +27,24 @@ class Scan(NamedTuple):
     partitions: int | None = None
     size: int | None = None
     """Estimated bytes."""
+    start: Callable[[], None] | None = None
+    """Starts to fetch the data, once the statement is about to run."""
+
+
+class Appetite(NamedTuple):
+    """A guess at how much of the chosen files a statement reads: all, if they have no more row groups than `groups`."""
+
+    groups: float = 0
+    peeks: bool = False
+    """Whether it stops after the first rows."""
+
+
+class Days(NamedTuple):
+    """The days that a key can fall on, as ISO text. None where that end is open, or `each` would be too many."""
+
+    first: str | None = None
+    last: str | None = None
+    each: list[str] | None = None
 
 
 class Selection(Protocol):
@@ -34,8 +54,44 @@ class Selection(Protocol):
     def columns(self) -> frozenset[str] | None:
         """Folded names that include every column read, the policy's too. None for all."""
 
-    def choose(self, keys: Columns, partitions: Sequence[Values]) -> Sequence[int]:
-        """The positions of the partitions to read. Refuses if they are too many."""
+    @property
+    def predicate(self) -> str:
+        """The condition on the partition keys, as SQL. It only tells one selection from another."""
+
+    @property
+    def limit(self) -> int:
+        """The most partitions that may be read."""
+
+    @property
+    def budget(self) -> int:
+        """The most bytes that may be read."""
+
+    @property
+    def appetite(self) -> Appetite: ...
+
+    def reads(self, column: str) -> bool:
+        """Whether a column, by its folded name, can be read."""
+
+    def choose(self, keys: Columns, partitions: Sequence[Values], spanned: Collection[str] = ()) -> Sequence[int]:
+        """The positions of the partitions to read. Refuses if they are too many.
+
+        For each `spanned` key a partition has its least value in the key's place, and its greatest after all keys.
+        """
+
+    def afford(self, size: int) -> None:
+        """Refuses if this many bytes are over the budget."""
+
+    def possible(self, key: str, kind: str, values: Sequence[str | None]) -> Collection[str | None]:
+        """Those values of one key that the condition can hold for, whatever the other keys are."""
+
+    def days(self, key: str, kind: str) -> Days:
+        """Of a key that is a date or a time, from the condition alone."""
+
+    def constants(self, key: str, kind: str) -> list[str] | None:
+        """The only values, as text, that the condition allows a key of text or of whole numbers."""
+
+    def meanwhile(self, scan: Scan) -> None:
+        """Offer the likely scan while its freshness is still being checked, so that fetching can start."""
 
 
 class Source:
@@ -64,6 +120,10 @@ class Source:
         """The table that a location's `table` names, without the source's own name."""
         raise ConfigError(f"The source {self.name} has no tables.")
 
+    def table_names(self, db: Connection, schema: str) -> list[str]:
+        """The tables of one schema, for mounting it. `db` is a connection that this source has been prepared on."""
+        raise ConfigError(f"The source {self.name} has no tables.")
+
     def close(self) -> None:
         pass
 
@@ -82,6 +142,9 @@ class Table(ABC):
 
     @abstractmethod
     def scan(self, db: Connection, selection: Selection) -> Scan: ...
+
+    def doubt(self, db: Connection) -> None:  # noqa: B027
+        """Check cached `columns` again, unless that was done within `TRUSTED_SECONDS`."""
 
     def version(self, db: Connection) -> Hashable | None:
         """Differs whenever any of the data does. None where there is no telling."""

@@ -12,12 +12,14 @@ from shelduck.config.loading import write_cache
 from shelduck.config.sources import Location
 from shelduck.errors import SourceError, Unavailable
 from shelduck.sources.base import Columns, Scan, Selection, Source, Table, Values, no_rows
-from shelduck.sources.formats import Format, Layout, format_of
+from shelduck.sources.footers import Footers
+from shelduck.sources.formats import Format, Layout, format_name, format_of
 from shelduck.sources.listing import File, Listing, Partitions, hive_type
 from shelduck.sql.text import fold, quote
 from shelduck.sql.tree import Connection
 
 _WORTH_SAVING_NS = 15_000_000
+_WORTH_WEIGHING_BYTES = 256_000_000
 _KEPT_SELECTIONS = 64
 
 
@@ -38,6 +40,7 @@ class FileTable(Table):
         self._saved = cache and cache / f"schema-{zlib.crc32(self._identity):08x}.json"
         self._schema: _Schema | None = None
         self._scans: dict[tuple[File, ...], tuple[_Schema, Scan]] = {}
+        self._footers = Footers()
 
     def columns(self, db: Connection) -> Columns:
         partitions = self._listing.partitions()
@@ -60,7 +63,7 @@ class FileTable(Table):
         if not files:
             return Scan(no_rows(schema.layout.columns), schema.layout.columns, {}, count, 0)
         if (known := self._scans.get(tuple(files))) and known[0] is schema:
-            return known[1]._replace(partitions=count)
+            return self._weighed(db, known[1]._replace(partitions=count), files, selection)
 
         paths = [file.path for file in files]
         reader = format_of(self._location, paths)
@@ -69,7 +72,7 @@ class FileTable(Table):
             schema = self._learn(db, partitions, self._all(partitions), schema.basis)
         settled = all(file.settled for file in files)
         scan = Scan(
-            _widened(reader, paths, schema, own),
+            widened(reader, paths, schema.hive, own, schema.layout),
             schema.layout.columns,
             {file.path: file.version for file in files} if settled else None,
             count,
@@ -78,7 +81,15 @@ class FileTable(Table):
         if settled:
             self._scans = self._scans if len(self._scans) < _KEPT_SELECTIONS else {}
             self._scans[tuple(files)] = schema, scan
-        return scan
+        return self._weighed(db, scan, files, selection)
+
+    def _weighed(self, db: Connection, scan: Scan, files: list[File], selection: Selection) -> Scan:
+        """Count only the columns that are read, where the files are large enough for that to matter."""
+        parquet = (self._location.format or format_name(files[0].path)) == "parquet"
+        if not parquet or (scan.size or 0) < min(_WORTH_WEIGHING_BYTES, selection.budget // 16):
+            return scan
+        versions = {file.path: (file.version, file.size) for file in files}
+        return scan._replace(size=self._footers.weigh(db, versions, selection.reads, selection.budget)[0])
 
     def _all(self, partitions: Partitions) -> list[File]:
         if files := self._listing.files(partitions, range(len(partitions.values))):
@@ -117,10 +128,10 @@ class FileTable(Table):
         return None
 
 
-def _widened(reader: Format, paths: Sequence[str], schema: _Schema, own: Layout) -> str:
+def widened(reader: Format, paths: Sequence[str], hive: Columns, own: Layout, whole: Layout) -> str:
     """The files' rows with every column of the table, in the table's types, whichever files were chosen."""
-    query, columns = reader.read(paths, schema.hive, own, schema.layout)
-    if list(columns.items()) == list(schema.layout.columns.items()):
+    query, columns = reader.read(paths, hive, own, whole)
+    if list(columns.items()) == list(whole.columns.items()):
         return query
     present = {fold(name): kind for name, kind in columns.items()}
 
@@ -128,4 +139,4 @@ def _widened(reader: Format, paths: Sequence[str], schema: _Schema, own: Layout)
         value = quote(name) if fold(name) in present else "NULL"
         return f"{value if present.get(fold(name)) == kind else f'CAST({value} AS {kind})'} AS {quote(name)}"
 
-    return f"SELECT {', '.join(column(*entry) for entry in schema.layout.columns.items())} FROM ({query})"
+    return f"SELECT {', '.join(column(*entry) for entry in whole.columns.items())} FROM ({query})"

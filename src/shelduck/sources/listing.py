@@ -40,6 +40,11 @@ class Listing(ABC):
         """The `key=value` folders on the way to a file."""
 
 
+def is_clutter(name: str, part: str) -> bool:
+    """What writers leave beside data (`_SUCCESS`, `.crc`, `~$book`), unless this part of a pattern asks for it."""
+    return name.startswith((".", "_", "~$")) and "=" not in name and name[:1] != part[:1]
+
+
 def hive_pair(folder: str) -> tuple[str, str | None] | None:
     key, equals, value = folder.partition("=")
     if not key or not equals or "=" in value:

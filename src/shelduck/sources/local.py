@@ -11,7 +11,7 @@ from typing import NamedTuple
 from shelduck.errors import SourceError
 from shelduck.sources.base import Values
 from shelduck.sources.formats import format_name
-from shelduck.sources.listing import File, Listing, Partitions, hive_pairs, values_of
+from shelduck.sources.listing import File, Listing, Partitions, hive_pairs, is_clutter, values_of
 
 _WILD = re.compile(r"[*?\[]")
 _DATA_FILES = "\0"
@@ -106,14 +106,14 @@ class LocalListing(Listing):
 
 
 def _advance(step: _Step) -> Iterator[_Step]:
-    """Match one more part. What writers leave beside data (`_SUCCESS`, `.crc`, `~$book`) is passed over."""
+    """Match one more part."""
     part, rest = step.rest[0], step.rest[1:]
     if part == "**":
         yield _Step(step.path, rest)
     with os.scandir(step.path) as entries:
         for entry in entries:
             name = entry.name
-            if name.startswith((".", "_", "~$")) and "=" not in name and name[0] != part[0]:
+            if is_clutter(name, part):
                 continue
             if part == "**":
                 if entry.is_dir() and not (entry.is_symlink() and _loops(entry.path)):

@@ -5,16 +5,21 @@ import importlib
 import threading
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from shelduck.config import Config
-from shelduck.config.base import one_or_many
+from shelduck.config.base import expand, one_or_many
+from shelduck.config.lakes import S3Source
 from shelduck.config.sources import Location
 from shelduck.errors import ConfigError
 from shelduck.sources.base import Source, Table
 from shelduck.sources.files import FileTable
 from shelduck.sources.formats import format_name
 from shelduck.sources.local import LocalListing, reach
+
+if TYPE_CHECKING:
+    from shelduck.sources.kinds.s3 import S3
+    from shelduck.sources.s3.objects import Objects
 
 
 class Context(NamedTuple):
@@ -32,6 +37,9 @@ class Sources:
         self._local = Source()
         self._sources: dict[str, Source] = {}
         self._tables: dict[tuple[str, str], Table] = {}
+        self._objects: Objects | None = None
+        self._buckets: dict[str, S3Source] = {}
+        """A source for each bucket that a table's files lie in, outside any declared scope."""
         self._lock = threading.RLock()
 
     def table(self, name: str, path: str) -> Table:
@@ -62,11 +70,25 @@ class Sources:
 
     def scopes(self) -> list[str]:
         """The files, and the directories ending in /, under which a role with `raw_paths` may read."""
-        return self.allowed(self._config.settings.tables)
+        return [*self.allowed(self._config.settings.tables), *self._s3_scopes()]
 
     def holding(self, path: str) -> Source:
         """The source through which a path within `scopes` is read."""
-        return self._local
+        return (self.s3(path) if "://" in path else None) or self._local
+
+    def s3(self, url: str) -> "S3 | None":
+        """The source with the longest scope that holds a URL."""
+        scopes = self._s3_scopes() | {f"{name}/": name for name in self._buckets}
+        scope = max((scope for scope in scopes if f"{url}/".startswith(scope)), key=len, default=None)
+        return None if scope is None else cast("S3", self.source(scopes[scope]))
+
+    def objects(self) -> "Objects":
+        """What all sources on S3 share."""
+        from shelduck.sources.s3.objects import Objects
+
+        with self._lock:
+            self._objects = self._objects or Objects(self._config.settings, self._cache, lambda u: self._s3(u).store)
+            return self._objects
 
     def is_data(self, path: str) -> bool:
         return format_name(path) is not None
@@ -75,9 +97,43 @@ class Sources:
         with self._lock:
             for source in self._sources.values():
                 source.close()
+            if self._objects:
+                self._objects.ranges.close()
+
+    def _s3_scopes(self) -> dict[str, str]:
+        scopes = {}
+        for name, settings in self._config.settings.sources.items():
+            if isinstance(settings, S3Source):
+                with contextlib.suppress(ConfigError):  # reported when a file lies in no other scope
+                    scopes[expand(settings.scope).rstrip("/") + "/"] = name
+        return scopes
+
+    def _s3(self, url: str) -> "S3":
+        if not (source := self.s3(url)):
+            raise ConfigError("That path is outside the project's declared sources.")
+        return source
+
+    def _open_s3_files(self, location: Location) -> Table:
+        from shelduck.sources.s3.pattern import Pattern
+        from shelduck.sources.s3.table import S3Files
+
+        urls = one_or_many(location.files)
+        if not all(url.startswith("s3://") for url in urls):
+            raise ConfigError(f"The files {location.files} must all be on this machine, or all start with s3://.")
+        patterns = [Pattern(url, any_ending=bool(location.format)) for url in urls]
+        for pattern in patterns:
+            if not self.s3(pattern.base):
+                declared = self._config.settings.sources.values()
+                expand(tuple(s.scope for s in declared if isinstance(s, S3Source)))  # an unset one may be meant
+                bucket = "/".join(pattern.base.split("/")[:3])
+                self._buckets = self._buckets | {bucket: S3Source(bucket)}
+        source, *others = {self._s3(pattern.base) for pattern in patterns}
+        if others:
+            raise ConfigError(f"The files {location.files} must all lie in one source's scope.")
+        return S3Files(source, location, [(source.store, p) for p in patterns], self.objects(), self._cache)
 
     def _open_source(self, name: str) -> Source:
-        settings = self._config.settings.sources[name]
+        settings = self._buckets.get(name) or self._config.settings.sources[name]
         kind = importlib.import_module(f"shelduck.sources.kinds.{settings.__struct_config__.tag}")
         source: Source = kind.open_source(name, settings, Context(self._config, self._cache, self))
         return source
@@ -86,5 +142,7 @@ class Sources:
         if location.table:
             source, _, name = location.table.partition(".")
             return self.source(source).table(name, location)
+        if any("://" in pattern for pattern in one_or_many(location.files)):
+            return self._open_s3_files(location)
         listing = LocalListing(self._config.root, one_or_many(location.files), location.partition_keys)
         return FileTable(self._local, location, listing, self._cache)

@@ -1,0 +1,30 @@
+"""shelduck load."""
+
+import argparse
+import datetime as dt
+
+from shelduck.cli.common import Progress, add_project, note, open_project
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", help="a table of the project, or PATH.TABLE")
+    parser.add_argument("target", help="SOURCE.SCHEMA.TABLE in Iceberg or DuckLake; its rows in the range are replaced")
+    parser.add_argument("--from", dest="first", type=date, metavar="DATE", help="the first day to copy")
+    parser.add_argument("--to", dest="last", type=date, metavar="DATE", help="the last day to copy")
+    parser.add_argument("--column", help="the date column of the range (default: the partition column)")
+    parser.add_argument("--location", metavar="URL", help="where a new Iceberg table lies, if its catalog asks")
+    add_project(parser)
+
+
+def date(text: str) -> dt.date:
+    return dt.date.fromisoformat(text)
+
+
+def run(args: argparse.Namespace) -> int:
+    from shelduck.authoring.load import load
+
+    with open_project(args) as project, Progress(f"Loading {args.target}") as progress:
+        options = {name: getattr(args, name) for name in ("first", "last", "column", "location")}
+        rows = load(project, args.table, args.target, progress=progress.update, **options)
+    note(f"Loaded {rows:,} row{'s' * (rows != 1)} into {args.target}.")
+    return 0

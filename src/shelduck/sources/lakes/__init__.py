@@ -1,0 +1,1 @@
+"""What Iceberg and DuckLake share: tables whose catalog names their files, snapshot by snapshot."""
