@@ -10,6 +10,7 @@ import psutil
 
 import shelduck
 from shelduck.server.service import Service
+from shelduck.server.workers.threads import Threads
 from shelduck.session.feedback import all_feedback
 from shelduck.store import AuditRecord
 from tests.server.serving import POLICIES, SLOW, eventually, keys, project, serve
@@ -121,3 +122,24 @@ def test_retention(tmp_path):
     assert [record.user for record in service.store.audit()] == ["29"]
     assert [kind for kind in ("turn", "conversation", "feedback") if service.store.get(kind, "k")] == ["feedback"]
     service.store.close()
+
+
+def test_slow_calls_do_not_hold_up_quick_ones():
+    threads, release, done = Threads(), threading.Event(), threading.Event()
+    for _ in range(20):
+        threads.submit(release.wait)
+    threads.submit(done.set)
+    assert done.wait(20)
+    release.set()
+
+
+def test_behind_a_proxy_with_a_session_cap_and_a_time_limit(tmp_path):
+    trusted = {"user": "X-User", "proxies": ["127.0.0.1"], "claims": {"role": "X-Role", "tenant": "X-Tenant"}}
+    settings = {"trusted_header": trusted, "role_from": "role", "sessions": 1, "request_seconds": 2}
+    with serve(project(tmp_path / "p", settings)) as server:
+        di, ed = (server.client(x_user=name, x_role="member", x_tenant="zeta") for name in ("di", "ed"))
+        assert di.ask("revenue")["rows"] == ed.ask("revenue")["rows"] == [[700]]
+        assert "time limit of 2 s" in ed.sql(SLOW)["message"]
+        ed.sql("create temp table kept as select 1")
+        assert di.ask("revenue")["code"] == "RateLimited" and ed.sql("from kept")["rows"] == [[1]]
+        assert server.client().get("/api/me", headers=[("X-User", "di"), ("X-User", "ed")]).status_code == 400

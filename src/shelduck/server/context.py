@@ -6,7 +6,7 @@ async def tables(request: Request, caller: CurrentCaller) -> list[str]:
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
+from typing import Annotated, Any, Concatenate, TypeVar, TypeVarTuple
 
 import msgspec
 from fastapi import Depends, Request
@@ -22,7 +22,7 @@ from shelduck.server.workers.sessions import Visit
 from shelduck.server.workers.wire import on_session
 from shelduck.session import Session
 
-P = ParamSpec("P")
+Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
 
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -60,11 +60,8 @@ async def console_caller(caller: CurrentCaller) -> Caller:
 ConsoleCaller = Annotated[Caller, Depends(console_caller)]
 
 
-async def run(
-    request: Request, caller: Caller, function: Callable[Concatenate[Session, P], T], *args: P.args, **_: P.kwargs
-) -> T:
+async def run(request: Request, caller: Caller, function: Callable[[Session, *Arguments], T], *args: *Arguments) -> T:
     """`function(session, *args)` in the caller's worker. All of them, and what it returns, must pickle."""
-    assert not _, "arguments go by position"
     found: T = await work(request, caller, on_session, function, *args)
     return found
 

@@ -1,5 +1,6 @@
 """A worker process: runs the server's calls against their callers' sessions, and ends when its input does."""
 
+import functools
 import logging
 import os
 import pickle
@@ -7,16 +8,15 @@ import signal
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO
 
 import shelduck
 from shelduck.errors import Refused, ShelduckError
 from shelduck.server.errors import Internal
 from shelduck.server.workers.sessions import Sessions, Visit
+from shelduck.server.workers.threads import Threads
 from shelduck.server.workers.wire import HEADER, TICK_SECONDS, Call, Kind, frame
 
-_THREADS = 128
 _log = logging.getLogger("shelduck.worker")
 
 
@@ -36,7 +36,7 @@ class Process:
         self._replies, self._writing = replies, threading.Lock()
         self._running: dict[int, _Running] = {}
         self._stopping = threading.Lock()
-        self._threads = ThreadPoolExecutor(_THREADS)
+        self._threads = Threads()
 
     def serve(self, requests: BinaryIO) -> None:
         threading.Thread(target=self._tick, daemon=True).start()
@@ -45,7 +45,7 @@ class Process:
             data = requests.read(size)
             if kind == Kind.CALL:
                 self._running[number] = _Running()
-                self._threads.submit(self._run, number, data)
+                self._threads.submit(functools.partial(self._run, number, data))
             elif kind == Kind.FORGET:
                 self._sessions.forget(pickle.loads(data))
             elif running := self._running.get(number):
@@ -113,7 +113,10 @@ def main(root: str, workers: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's, which lets calls finish
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not pass for a frame
-    process = Process(root, int(workers), replies)
+    try:
+        process = Process(root, int(workers), replies)
+    except ShelduckError as error:
+        sys.exit(str(error))
     process.serve(sys.stdin.buffer)
     leave = threading.Timer(3, os._exit, [1])  # even if a statement will not stop
     leave.daemon = True

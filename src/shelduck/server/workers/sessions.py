@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 from shelduck.config.server import ServerSettings
 from shelduck.config.settings import Limits
-from shelduck.engine import Budget
-from shelduck.errors import ShelduckError
+from shelduck.engine import Budget, Door
 from shelduck.server.errors import RateLimited
 from shelduck.server.identity import digest
 from shelduck.server.workers.shelf import Shelf
@@ -40,11 +39,13 @@ class Visit(NamedTuple):
 class _Slot:
     def __init__(self) -> None:
         self.session: Session | None = None
+        self.door: Door | None = None
+        """As the last call left it, until its engine has been freed."""
         self.notes: dict[str, Any] = {}
         self.turn = threading.Lock()
         self.calls = 0
         self.used = time.monotonic()
-        self.rested = self.has_temps = False
+        self.has_temps = False
 
     def close(self) -> None:
         if self.session:
@@ -90,7 +91,7 @@ class Sessions:
                         session, digest(repr(desk.door.access.key)), self._project, self._shelf, slot.notes, emit
                     )
                 finally:
-                    slot.rested, slot.has_temps = False, bool(desk.door.temps())
+                    slot.door, slot.has_temps = desk.door, bool(desk.door.temps())
         finally:
             with self._lock:
                 slot.calls -= 1
@@ -106,10 +107,9 @@ class Sessions:
                     idle = 0 if slot.calls else now - slot.used
                     if idle > self._settings.idle_seconds:
                         self._drop(user, key)
-                    elif idle > _REST_SECONDS and slot.session and not slot.rested:
-                        slot.rested = True
-                        with contextlib.suppress(ShelduckError):
-                            slot.session.desk.door.rest()
+                    elif idle > _REST_SECONDS and slot.door:
+                        slot.door.rest()
+                        slot.door = None
                 if not user.slots and now - user.used > _HOUR:
                     del self._users[name]
 

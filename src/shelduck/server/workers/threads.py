@@ -1,0 +1,54 @@
+"""Few threads while calls are quick, since many only fight over the interpreter; more as soon as calls wait."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+
+_FEW, _MOST = 2, 256
+_PATIENCE_SECONDS = 0.02
+_SLOW_SECONDS = 0.1
+"""A thread whose job has run this long is not counted among the few."""
+
+
+class Threads:
+    """Jobs start in order. Whenever some wait and none has started for a moment, the threads are doubled."""
+
+    def __init__(self) -> None:
+        self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._submitted, self._lock = threading.Event(), threading.Lock()
+        self._count, self._last_start = 0, 0.0
+        self._started: dict[int, float] = {}
+        self._add(_FEW)
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def submit(self, job: Callable[[], None]) -> None:
+        self._jobs.put(job)
+        self._submitted.set()
+
+    def _add(self, number: int) -> None:
+        with self._lock:
+            for _ in range(min(number, _MOST - self._count)):
+                self._count += 1
+                threading.Thread(target=self._work, daemon=True).start()
+
+    def _work(self) -> None:
+        while True:
+            job = self._jobs.get()
+            self._last_start = self._started[threading.get_ident()] = time.monotonic()
+            job()
+            del self._started[threading.get_ident()]
+            slow = sum(started < time.monotonic() - _SLOW_SECONDS for started in self._started.copy().values())
+            with self._lock:
+                if self._count - slow > _FEW:
+                    self._count -= 1
+                    return
+
+    def _watch(self) -> None:
+        while self._submitted.wait():
+            self._submitted.clear()
+            time.sleep(_PATIENCE_SECONDS)
+            if waiting := self._jobs.qsize():
+                self._submitted.set()
+                if time.monotonic() - self._last_start > _PATIENCE_SECONDS:
+                    self._add(min(waiting, self._count))
