@@ -92,6 +92,14 @@ def test_a_tightened_policy_passes(root, run):
     run("--suite", "policy", status=0)
 
 
+def test_a_longer_list_of_allowed_columns_is_looser(root, run):
+    replace_in(root / "policies.yaml", "{follows: customers}", "{follows: customers, allow: [id, customer_id]}")
+    run("--save-baseline", status=0)
+    run("--suite", "policy", status=0)
+    replace_in(root / "policies.yaml", "allow: [id,", "allow: [fee, id,")
+    assert "The baseline denied fee" in run("--suite", "policy", status=1).err
+
+
 def test_the_policy_suite_catches_an_engine_that_ignores_a_filter(run, monkeypatch):
     monkeypatch.setattr(Access, "predicate", lambda self, table: None)
     assert "sees 5 rows, and its policy gives 4" in run("--suite", "policy", status=1).err

@@ -140,6 +140,11 @@ def test_a_date_that_would_stay_frozen_stops_approval(project, console, conditio
     assert console.editor.version() == 0
 
 
+def test_an_open_ended_test_for_today_does_not_become_a_slot_for_any_day(project, console):
+    draft = draft_of(console, project, "steepest fee today", STEEPEST + "ordered_at >= '2026-09-15'")
+    assert (draft.query.parameters, [offer.taken for offer in draft.offers]) == ({}, [False])
+
+
 def test_sql_that_follows_the_clock_needs_no_slot(project, console):
     sql = STEEPEST + "date_trunc('month', ordered_at) = date_trunc('month', current_date - interval 1 month)"
     console.review.approve(draft_of(console, project, QUESTION, sql).candidate.id)

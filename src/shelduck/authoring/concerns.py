@@ -86,9 +86,10 @@ def _private(
     constants = list(_constants(query.sql, sql))
     for role in config.policies.roles:
         rights = Rights(config, role)
-        if not rights.restricted or not all(map(rights.sees, read)):
+        unknown = bool(rights.settings.iam_role)  # Lake Formation can change its grants at any time
+        if not unknown and not (rights.restricted and all(map(rights.sees, read))):
             continue
-        values = constants if not read or any(map(rights.governs, read)) else []
+        values = constants if unknown or not read or any(map(rights.governs, read)) else []
         for text, slot in spotted:
             if isinstance(slot.type, DimensionSlot):
                 table = config.semantic.dimensions[slot.type.dimension].table

@@ -56,8 +56,8 @@ def generalise(desk: Desk, question: str, sql: str, day: dt.date, take: Collecti
     in_question: list[Patch] = []
     in_sql: list[Patch] = []
     for slot in _spotted(desk, question, found, day):
-        name = _free_name(slot, found, offers)
-        kind, patches = _patches(slot, name, sql, found)
+        kind = _patches(slot, "", sql, found)[0]
+        patches = _patches(slot, name := _free_name(kind, offers), sql, found)[1]
         if any(_overlap((slot.start, slot.end, ""), other) for other in in_question):
             continue
         if any(_overlap(patch, other) for patch in patches for other in in_sql):
@@ -90,11 +90,11 @@ def _spotted(desk: Desk, question: str, found: list[Token], day: dt.date) -> lis
     return slots
 
 
-def _free_name(slot: Slot, found: list[Token], offers: list[Offer]) -> str:
-    if isinstance(slot.type, DimensionSlot):
-        stem = re.sub(r"(?a)\W+|^\d+", "_", slot.type.dimension).strip("_") or "value"
+def _free_name(kind: SlotType, offers: list[Offer]) -> str:
+    if isinstance(kind, DimensionSlot):
+        stem = re.sub(r"(?a)\W+|^\d+", "_", kind.dimension).strip("_") or "value"
     else:
-        stem = {"period": "period", "string": "text"}.get(slot.type, "n")
+        stem = {"period": "period", "date": "day", "string": "text"}.get(kind, "n")
     used = {"today", *(offer.name for offer in offers)}
     return next(name for n in range(1, len(used) + 2) if (name := f"{stem}{n if n > 1 else ''}") not in used)
 
@@ -141,7 +141,8 @@ def _period(period: Period, name: str, sql: str, found: list[Token]) -> tuple[Sl
     closes = [(*span, ends[moment]) for span, moment in moments if moment in ends]
     if starts and closes:
         return "period", starts + closes
-    if starts and last - first == _DAY:
+    exact = len(starts) > 1 or any(re.search(r"(?<![<>!])=\s*$", sql[:begin]) for begin, _, _ in starts)
+    if exact and last - first == _DAY:
         return "date", [(begin, finish, f"${name}") for begin, finish, _ in starts]
     return "period", []
 

@@ -54,25 +54,28 @@ class PolicySuite:
         gained += ["the place of the default role"] * (
             self._config.policies.default_role == name != self._accepted.default_role
         )
+        gained += ["other Lake Formation grants"] * bool(then.iam_role and now.iam_role != then.iam_role)
         gained += ["other tools"] * bool(now.tools and now.tools != then.tools)
         gained += ["other engines"] * (now.engines != then.engines and now.engines != ())
         return f"It has gained {' and '.join(gained)} since the baseline. {_ACCEPT}" if gained else ""
 
     def _problem(self, role: str, table: str, claims: Claims) -> str:
         now = self._config.policies.roles[role]
+        if now.iam_role:
+            raise Skip("Its grants lie in Lake Formation, so the project does not say what it should see.")
         with self._target.visit(role, claims) as caller:
             if not (grant := _grant(now, table)):
                 return "" if _is_unknown(caller, f"DESCRIBE {quote(table)}") else "The role can name this table."
             with self._target.visit(OVERSEER, {}) as judge:
-                denied = set(map(fold, grant.deny))
-                columns = [column for column in _columns(judge, table) if fold(column) not in denied]
+                every = _columns(judge, table)
+                columns = [column for column in every if _shows(grant, column)]
                 if (seen := _columns(caller, table)) != columns:
                     return f"The role sees the columns ({', '.join(seen)}), not ({', '.join(columns)})."
-                for column in grant.deny:
+                for column in (column for column in every if column not in columns):
                     if not _is_unknown(caller, f"DESCRIBE SELECT {quote(column)} FROM {quote(table)}"):
                         return f"The role can name the denied column {column}."
                 then = self._accepted.roles.get(role) if self._accepted else None
-                if then and (reason := self._loosened(now, then, table, claims, judge)):
+                if then and (reason := self._loosened(now, then, table, columns, claims, judge)):
                     return f"{reason} {_ACCEPT}"
                 return self._other_rows(now, table, columns, claims, caller, judge) if now.tables != "all" else ""
 
@@ -93,14 +96,14 @@ class PolicySuite:
             return f"The role sees {seen[0]:,} rows, and its policy gives {expected[0]:,}{_with(claims)}."
         return "" if seen == expected else f"The role sees other values than its policy gives{_with(claims)}."
 
-    def _loosened(self, now: Role, then: Role, table: str, claims: Claims, judge: Visitor) -> str:
+    def _loosened(self, now: Role, then: Role, table: str, columns: list[str], claims: Claims, judge: Visitor) -> str:
         new, old = _grant(now, table) or Grant(), _grant(then, table)
         if not old:
             return "The baseline hid this table."
-        denied, masks = set(map(fold, new.deny)), {fold(column): sql for column, sql in new.mask.items()}
-        if opened := [column for column in old.deny if fold(column) not in denied]:
+        masks = {fold(column): sql for column, sql in new.mask.items()}
+        if opened := [column for column in columns if not _shows(old, column)]:
             return f"The baseline denied {', '.join(opened)}."
-        if opened := [c for c, sql in old.mask.items() if fold(c) not in denied and masks.get(fold(c)) != sql]:
+        if opened := [c for c, sql in old.mask.items() if _shows(new, c) and masks.get(fold(c)) != sql]:
             return f"The mask of {', '.join(opened)} is not the baseline's."
         rows, before = self._rows(now, table, claims), self._rows(then, table, claims)
         if rows == before:
@@ -123,6 +126,11 @@ class PolicySuite:
 
 def _grant(role: Role, table: str) -> Grant | None:
     return Grant() if isinstance(role.tables, str) else role.tables.get(table)
+
+
+def _shows(grant: Grant, column: str) -> bool:
+    allowed = grant.allow is None or fold(column) in map(fold, grant.allow)
+    return allowed and fold(column) not in map(fold, grant.deny)
 
 
 def _judged(judge: Visitor, sql: str) -> tuple[list[int], str]:

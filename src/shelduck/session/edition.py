@@ -68,8 +68,7 @@ class RoleView:
         slots = [kind.dimension for kind in query.parameters.values() if not isinstance(kind, str)]
         if None in tables or any(name not in self.model.dimensions for name in slots):
             return False
-        denied = {fold(column) for table in tables if table for column in self.rights.tables[table].deny}
-        if denied.isdisjoint(fragment.mentions):
+        if all(self.rights.sees(table, column) for table in tables if table for column in fragment.mentions):
             return True
         if any(fold(name[-1]) in door.temps() for name in fragment.tables):
             return None  # one session's temp table must not decide for the role
