@@ -105,7 +105,7 @@ def _batches(column: str | None, first: dt.date | None, last: dt.date | None) ->
     def days(start: dt.date | None, end: dt.date | None) -> str:
         own = quote(fold(column or ""))
         terms = [start and f"{own} >= {literal(start)}", end and f"{own} < {literal(end + dt.timedelta(1))}"]
-        return " AND ".join(filter(None, terms)) or "TRUE"
+        return " AND ".join(term for term in terms if isinstance(term, str)) or "TRUE"
 
     if not (first and last):
         return [days(first, last)]

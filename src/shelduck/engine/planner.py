@@ -73,7 +73,7 @@ class Planner:
                 self._doubt_unknown(engine, view, passed)
         if not reading:
             return [self._unread(engine, view) for view in passed.views]
-        uses: Sequence[Use] = ()
+        uses: Sequence[Use] | None = None
         if any(self.table(view).keys for view in passed.views):
             keys = functools.cache(lambda view: self._keys(engine, view, governed=True))
             shadowed = functools.partial(self._is_column, engine, passed)
@@ -190,7 +190,9 @@ class Planner:
             consulted = {name: empty(self._raw_columns(engine, other)) for name, other in others.items()}
         return self._governed(engine, view, empty(self._raw_columns(engine, view)), consulted)
 
-    def _read(self, engine: Database, view: View, statement: Statement, passed: Passed, uses: Sequence[Use]) -> Read:
+    def _read(
+        self, engine: Database, view: View, statement: Statement, passed: Passed, uses: Sequence[Use] | None
+    ) -> Read:
         table, consults = self.table(view), self._consults(view.table)
         policy = self._policy_columns(view.table)
         wanted = None if passed.all_columns else frozenset(passed.mentions)
@@ -199,7 +201,7 @@ class Planner:
             wanted -= {fold(name) for name in denied}
         wanted = None if wanted is None else wanted | policy
         need = cost.Need(engine.db, self._settings, view.table, wanted)
-        if table.keys:
+        if table.keys and uses is not None:  # a lake table may have been partitioned just now
             own = [use for use in uses if use.view == view]
             allowed, shown = self._allowed(engine, view), self._keys(engine, view, governed=True)
             need = cost.Need(engine.db, self._settings, view.table, wanted, own, allowed, shown)

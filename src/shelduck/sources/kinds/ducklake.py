@@ -117,7 +117,7 @@ class DuckLake(Lake):
         return os.path.realpath(os.path.join(self.context.config.root, os.path.expanduser(path)))
 
     def _load(self, db: Connection) -> None:
-        for extension in ("ducklake", *["postgres_scanner"] * self._place.startswith("postgres:")):
+        for extension in ("httpfs", "ducklake", *["postgres_scanner"] * self._place.startswith("postgres:")):
             load_extension(db, extension)
 
     def _attach(self, db: Connection, attached: str | None) -> str:
