@@ -11,6 +11,7 @@ import duckdb
 import msgspec
 
 from shelduck.config.base import size_in_bytes
+from shelduck.config.remote import RemoteEngine
 from shelduck.engine import explanation, export
 from shelduck.engine.budget import Budget
 from shelduck.engine.job import Job
@@ -80,7 +81,8 @@ class Door:
         with self._audited(sql, purpose or Purpose("explain"), query_only=True) as (job, _):
             columns = dict(job.bind())
             job.plan()
-            return explanation.Plan(sql, columns, explanation.table_reads(self.access.rights, job.reads))
+            where = (job.route.engine, job.route.reason) if job.route else ()
+            return explanation.Plan(sql, columns, explanation.table_reads(self.access.rights, job.reads), *where)
 
     def bind(self, sql: str) -> list[tuple[str, str]]:
         """The names and types that a query would give. It reads no row, costs nothing and is not audited."""
@@ -92,9 +94,9 @@ class Door:
         target = Path(path)
         export.file_format(target)
         with self._audited(trim(sql), purpose, query_only=True) as (job, entry):
-            engine, query = self._seat.engine, job.statement.embeddable
             columns = [] if job.statement.open_pivot else job.bind()
             self._plan(job, purpose)
+            engine, query = self._seat.engine, job.statement.embeddable
             if job.statement.open_pivot:
                 stored = job.execute(lambda: Stored(engine, query))
                 columns, query = list(stored.columns.items()), f"FROM {stored.table}"
@@ -140,6 +142,21 @@ class Door:
             if not (view := names.find((table,)) or names.find(tuple(table.split(".")))):
                 raise QueryError(f"There is no table named {table}.{did_you_mean(table, names.listed())}")
             return dict(self._seat.columns(view))
+
+    def descriptions(self, table: str) -> dict[str, str]:
+        """What a remote engine's catalog says of a granted table (under "") and of the columns that the role sees."""
+        seat, rights = self._seat, self.access.rights
+        with seat.occupied():
+            found: dict[str, str] = {}
+            for path, location in self._settings.tables[table].locations.items() if rights.sees(table) else ():
+                if isinstance(self._settings.sources.get((location.table or "").partition(".")[0]), RemoteEngine):
+                    from shelduck.sources.remote import EngineTable
+
+                    if isinstance(
+                        remote := seat.planner.table(seat.names.default(table)._replace(path=path)), EngineTable
+                    ):
+                        found = remote.descriptions() | found
+            return {name: text for name, text in found.items() if rights.sees(table, name or None)}
 
     def version(self, tables: Iterable[str]) -> Hashable | None:
         """Differs whenever what the role sees of these tables may have. None where there is no telling."""
@@ -219,6 +236,7 @@ class Door:
             self.budget.admit(job.partitions)
         if purpose and any(purpose.versions.setdefault(key, now) != now for key, now in job.versions.items()):
             raise SourceError("The data changed while this question was being answered. Ask it again.")
+        job.send()
 
     def _query(self, job: Job, purpose: Purpose | None, *, keep: bool) -> Result:
         self._plan(job, purpose)
@@ -252,13 +270,17 @@ class Door:
                 raise QueryError(f"The view {statement.name} would be defined by itself.")
             else:
                 job.bind()
-            rows = job.execute(lambda: self._fetch(statement.creation()))
+            rows = job.execute(lambda: self._fetch(job.statement.creation()))
             workspace.created(engine, statement, governed=job.governed)
         return self._result(job, rows)
 
     def _explain_statement(self, job: Job) -> Result:
         job.bind()
         job.plan()
+        if job.route:
+            return self._result(
+                job, Rows(["engine", "reason"], ["VARCHAR"] * 2, [(job.route.engine, job.route.reason)])
+            )
         if self.access.rights.restricted:
             told = explanation.as_query(explanation.table_reads(self.access.rights, job.reads))
             return self._result(job, self._fetch(told))
@@ -267,8 +289,8 @@ class Door:
 
     def _provenance(self, job: Job, *, cached: bool = False) -> Provenance:
         tables = tuple(sorted({view.table for view in job.passed.views}))
-        zone = self._settings.timezone
-        return Provenance(job.sql, job.seconds * 1e3, job.governed, tables, job.versions, cached, timezone=zone)
+        engine, zone = job.route.engine if job.route else "duckdb", self._settings.timezone
+        return Provenance(job.sql, job.seconds * 1e3, job.governed, tables, job.versions, cached, engine, zone)
 
     def _result(self, job: Job, rows: Rows, *, cached: bool = False) -> Result:
         return Result(*rows, self._provenance(job, cached=cached), self._handle)

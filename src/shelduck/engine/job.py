@@ -2,17 +2,23 @@
 
 import time
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import duckdb
 
+from shelduck.config.remote import RemoteEngine
+from shelduck.config.sources import Location
 from shelduck.engine import catalog, faults
+from shelduck.engine.cost import TooLarge
 from shelduck.engine.gate import Passed
 from shelduck.engine.planner import Read
 from shelduck.engine.seat import Seat
 from shelduck.engine.statement import Statement, read_statement
 from shelduck.errors import Refused
 from shelduck.sql.text import fold, quote
+
+if TYPE_CHECKING:
+    from shelduck.engine.remote.route import Route
 
 T = TypeVar("T")
 
@@ -26,6 +32,7 @@ class Job:
         seat.shared.remember(sql, self.statement)
         self.passed = Passed()
         self.reads: list[Read] = []
+        self.route: Route | None = None
         self.seconds = 0.0
         if listing := catalog.shown(self.statement):
             self.statement = Statement("query", catalog.show(listing, seat.entries()), {})
@@ -79,10 +86,31 @@ class Job:
             return [row[:2] for row in self.seat.engine.db.execute(f"DESCRIBE {query}").fetchall()]
 
     def plan(self) -> None:
-        seat = self.seat
-        if not self.statement.open_pivot and any(seat.planner.table(view).distant for view in self.passed.views):
-            self.bind()  # a misspelt column costs no request
-        self.reads = seat.planner.plan(seat.engine, self.statement, self.passed)
+        """Choose what to read, and where: on a remote engine if a table lies there, or if it is too much for here."""
+        seat, views, too_large = self.seat, self.passed.views, None
+        tables = seat.shared.config.settings.tables
+        if not any(self._is_remote(tables[view.table].locations[view.path]) for view in views):
+            if not self.statement.open_pivot and any(seat.planner.table(view).distant for view in views):
+                self.bind()  # a misspelt column costs no request
+            try:
+                self.reads = seat.planner.plan(seat.engine, self.statement, self.passed)
+                return
+            except TooLarge as error:
+                if not any(self._is_remote(path) for view in views for path in tables[view.table].paths.values()):
+                    raise
+                too_large = error
+        from shelduck.engine.remote.route import Route
+
+        self.route = Route(self, too_large)
+
+    def send(self) -> None:
+        """Run what is routed to a remote engine. From then on `statement` and `reads` read its replies."""
+        if self.route:
+            started = time.perf_counter()
+            try:
+                self.route.run()
+            finally:
+                self.seconds += time.perf_counter() - started
 
     def execute(self, action: Callable[[], T], *, cautious: bool = False) -> T:
         """Run `action` over the governed views. It may run twice, so one that fails must leave nothing behind.
@@ -100,11 +128,15 @@ class Job:
                 outcome = self._attempt(action, fenced=fenced, sealed=sealed, last=sealed or not filtered)
             except _MayBeHidden:
                 outcome = self._attempt(action, fenced=True, sealed=True, last=True)
-        if passed.reads_clock and self.partitions:
+        if passed.reads_clock and self.partitions and not self.route:
             chosen = [read.scan.sql for read in self.reads]
             if chosen != [read.scan.sql for read in seat.planner.plan(seat.engine, self.statement, passed)]:
                 raise Refused("The clock moved on to other partitions while the statement ran. Run it again.")
         return outcome
+
+    def _is_remote(self, location: Location) -> bool:
+        source = location.table and self.seat.shared.config.settings.sources[location.table.partition(".")[0]]
+        return isinstance(source, RemoteEngine)
 
     def _limits_midway(self) -> bool:
         """Whether rows are cut off anywhere but at the very end, in the query or in a policy's subquery."""

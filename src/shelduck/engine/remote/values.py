@@ -1,0 +1,214 @@
+"""Typed expressions in the engine's SQL: constants, casts, comparisons, and the text in which values travel."""
+
+import functools
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import duckdb
+
+from shelduck.errors import Refused
+from shelduck.sql import tree
+from shelduck.sql.text import literal
+
+ZONED = "TIMESTAMP WITH TIME ZONE"
+WHOLE = {"TINYINT": 3, "SMALLINT": 5, "INTEGER": 10, "BIGINT": 19, "HUGEINT": 38}
+"""With their digits."""
+FLOATING = ("FLOAT", "DOUBLE")
+TIMES = ("DATE", "TIMESTAMP", ZONED)
+LONGEST = 1_000_000
+
+_TYPES = {
+    **{name: name for name in (*WHOLE, "BOOLEAN", "DOUBLE", "VARCHAR", "DATE")},
+    "HUGEINT": "DECIMAL(38,0)", "FLOAT": "REAL", "TIMESTAMP": "TIMESTAMP(6)", ZONED: "TIMESTAMP(6) WITH TIME ZONE",
+}
+_DAY = r"\d{4}-\d\d-\d\d"
+_READ_ALIKE = {
+    **dict.fromkeys(WHOLE, r"-?\d+"),
+    "DOUBLE": r"-?\d+(\.\d+)?", "DECIMAL": r"-?\d+(\.\d+)?", "DATE": _DAY,
+    "TIMESTAMP": _DAY + r"( \d\d:\d\d:\d\d(\.\d{1,6})?)?",
+}
+"""The texts that both engines read as the same value. Any other makes the query fail."""
+
+
+class Untranslatable(Refused):
+    """Names the construct that has no faithful translation."""
+
+
+class Value(NamedTuple):
+    """`type` is DuckDB's. A constant has `source`, its DuckDB text, and `text`, what that comes to."""
+
+    written: str | None
+    type: str
+    source: str | None = None
+    text: str | None = None
+    exact: bool = False
+    """Never NaN, whatever its type."""
+
+    @property
+    def sql(self) -> str:
+        if self.written is None:
+            raise Untranslatable(f"a value of the type {self.type} here")
+        if len(self.written) > LONGEST:
+            raise Untranslatable("a statement of this size")
+        return self.written
+
+    @property
+    def plain(self) -> str:
+        """The SQL, if both engines compare and sort its type alike."""
+        engine_type(self.type)
+        return self.sql
+
+    @property
+    def may_be_nan(self) -> bool:
+        return self.type in FLOATING and not self.exact
+
+
+def engine_type(kind: str) -> str:
+    if kind in _TYPES or re.fullmatch(r"DECIMAL\(\d+,\d+\)", kind):
+        return _TYPES.get(kind, kind)
+    raise Untranslatable(f"computing with the type {kind}")
+
+
+def digits(kind: str) -> tuple[int, int] | None:
+    """The width and scale of an exact number's type."""
+    found = re.fullmatch(r"DECIMAL\((\d+),(\d+)\)", kind)
+    return (int(found[1]), int(found[2])) if found else (WHOLE[kind], 0) if kind in WHOLE else None
+
+
+def string(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def as_text(value: Value) -> str:
+    """The value as it travels. `from_text` reads it back."""
+    if value.type == ZONED:
+        return f"CAST(CAST(at_timezone({value.sql}, 'UTC') AS TIMESTAMP(6)) AS VARCHAR) || '+00'"
+    if value.type == "BLOB":
+        return f"to_hex({value.sql})"
+    if _nested(value.type):
+        if "BLOB" in value.type or ZONED in value.type:
+            raise Untranslatable(f"a column of the type {value.type}")
+        return f"json_format(CAST({value.sql} AS JSON))"
+    return f"CAST({value.sql} AS VARCHAR)"
+
+
+def from_text(sql: str, kind: str) -> str:
+    return f"from_hex({sql})" if kind == "BLOB" else f"CAST({sql}{'::JSON' * _nested(kind)} AS {kind})"
+
+
+def _nested(kind: str) -> bool:
+    return kind.endswith("]") or kind.startswith(("STRUCT", "MAP"))
+
+
+class Types:
+    """Asks the session's DuckDB, so that types and constants are the ones that a local run would have."""
+
+    def __init__(self, db: tree.Connection, zone: str) -> None:
+        self.db, self.zone = db, zone
+        self._ask = functools.cache(self._row)
+
+    def of(self, template: str, operands: Sequence[Value]) -> str:
+        """The type of a DuckDB expression with `{}` for each operand."""
+        columns = "".join(f", NULL::{value.type} AS a{at}" for at, value in enumerate(operands) if not value.source)
+        names = (f"({value.source})" if value.source else f"a{at}" for at, value in enumerate(operands))
+        return str(self._ask(f"DESCRIBE SELECT {template.format(*names)} FROM (SELECT 0{columns})")[1])
+
+    def call(self, name: str, operands: Sequence[Value]) -> str:
+        return self.of(f'"{name}"({", ".join(["{}"] * len(operands))})', operands)
+
+    def source(self, node: tree.Node) -> str:
+        """The DuckDB text of an expression."""
+        query = {"type": "SELECT_NODE", "cte_map": {"map": []}, "aggregate_handling": "STANDARD_HANDLING"}
+        query |= {"from_table": {"type": "EMPTY"}}
+        return tree.unparse(self.db, query | {"select_list": [node | {"alias": ""}]}).removeprefix("SELECT ")
+
+    def constant(self, source: str) -> Value:
+        kind, text, utc = self._ask(
+            "SELECT typeof(v), v::VARCHAR, CASE WHEN typeof(v) LIKE 'TIMESTAMP WITH%' THEN"
+            f" make_timestamp(epoch_us(TRY_CAST(v::VARCHAR AS TIMESTAMPTZ)))::VARCHAR END FROM (SELECT {source} AS v)"
+        )
+        kind = "INTEGER" if kind == '"NULL"' else str(kind)
+        return Value(_written(kind, utc or text), kind, source, text, exact="nan" not in (text or ""))
+
+    def unite(self, values: Sequence[Value], template: str = "coalesce({})") -> list[Value]:
+        """The values in the one type that DuckDB would give them."""
+        kinds = {value.type for value in values}
+        if len(kinds) > 1:
+            samples = list({(value.type, bool(value.source), value.text is None): value for value in values}.values())
+            samples = list(values) if len(values) < 50 else samples
+            kinds = {self.of(template.format(", ".join(["{}"] * len(samples))), samples)}
+        kind = kinds.pop()
+        return [self.cast(value, kind) for value in values]
+
+    def cast(self, value: Value, kind: str) -> Value:
+        if (was := value.type) == kind:
+            return value
+        if value.source:
+            return self.constant(f"CAST(({value.source}) AS {kind})")
+        sql, target, old, new = value.plain, engine_type(kind), digits(was), digits(kind)
+        if was == ZONED and kind in TIMES:
+            sql = f"CAST(at_timezone({sql}, {string(self.zone)}) AS TIMESTAMP(6))"
+        elif was in TIMES and kind == ZONED:
+            if self.zone != "UTC":
+                raise Untranslatable(
+                    "giving a time zone to a time that has none, which daylight saving makes ambiguous"
+                )
+            sql = f"with_timezone(CAST({sql} AS TIMESTAMP(6)), 'UTC')"
+        elif was == "VARCHAR" and (shape := _READ_ALIKE.get(kind.partition("(")[0])):
+            pattern = string("\\A" + shape.replace(r"\d", "[0-9]") + "\\z")
+            sql = f"IF(regexp_like({sql}, {pattern}), {sql}, '!' || {sql})"
+        elif was == "DOUBLE" and kind in WHOLE:  # DuckDB rounds a half to the even neighbour
+            sql = f"IF(abs({sql} - truncate({sql})) = 0.5E0, 2 * round({sql} / 2), round({sql}))"
+        elif was == "DOUBLE" and new:
+            sql = f"round({sql} * 1E{new[1]}) / 1E{new[1]}"
+        elif not (
+            ((old or was == "BOOLEAN") and (new or kind == "DOUBLE"))
+            or (old and kind == "BOOLEAN")
+            or (was in FLOATING and kind in FLOATING)
+            or (was in WHOLE and kind == "FLOAT")
+            or (was in TIMES and kind in TIMES)
+            or (kind == "VARCHAR" and (was in ("BOOLEAN", "DATE") or (old and old[0] > old[1])))
+        ):
+            raise Untranslatable(f"a cast from {was} to {kind}")
+        return Value(f"CAST({sql} AS {target})", kind, exact=not value.may_be_nan)
+
+    def compare(self, sign: str, left: Value, right: Value) -> Value:
+        """DuckDB holds NaN equal to itself and greater than any number."""
+        left, right = self.unite([left, right])
+        if sign in (">", ">="):
+            sign, left, right = sign.replace(">", "<"), right, left
+        a, b = left.plain, right.plain
+        sql = f"{a} {sign} {b}"
+        if sign == "<" and right.may_be_nan:
+            sql += f" OR (is_nan({b}) AND NOT is_nan({a}))"
+        elif sign == "<=" and right.may_be_nan:
+            sql += f" OR (is_nan({b}) AND {a} IS NOT NULL)"
+            sql = f"IF({a} IS NOT NULL, {sql})" if not left.text else sql
+        elif sign in ("=", "<>") and left.may_be_nan and right.may_be_nan:
+            sql = f"{'NOT ' * (sign == '<>')}({a} = {b} OR (is_nan({a}) AND is_nan({b})))"
+        return Value(f"({sql})", "BOOLEAN")
+
+    def truth(self, value: Value) -> str:
+        return self.cast(value, "BOOLEAN").sql
+
+    def _row(self, sql: str) -> tuple[str | None, ...]:
+        try:
+            return tuple(self.db.execute(sql).fetchall()[0])
+        except (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException):
+            raise Untranslatable("an expression over these types") from None
+
+
+def _written(kind: str, text: str | None) -> str | None:
+    if kind not in _TYPES and not digits(kind):
+        return None
+    target = engine_type(kind)
+    if text is None:
+        return f"CAST(NULL AS {target})"
+    if kind == "VARCHAR":
+        return None if "\0" in text else string(text)
+    if kind in TIMES and not re.fullmatch(_DAY + r"[ \d:.]*", text):
+        return None
+    if kind in FLOATING:
+        text = text.replace("inf", "Infinity").replace("-nan", "nan").replace("nan", "NaN")
+    return f"CAST({literal(text + ' UTC' * (kind == ZONED))} AS {target})"
