@@ -97,6 +97,20 @@ def test_broken_replies_and_bad_credentials_name_the_source(opened, proxy, monke
         assert session.sql(DAY).rows[0][0] == 4000
 
 
+def test_a_lone_partition_gives_its_key(opened):
+    with opened() as project:
+        assert project.session().sql("SELECT max(date)::VARCHAR FROM t WHERE date < '2026-01-02'").rows == [
+            ("2026-01-01",)
+        ]
+
+
+def test_csv_is_read_from_s3(tmp_path, server, sources, name):
+    server.s3.put_object(Bucket="lake", Key=f"{name}/codes.csv", Body=b"code,n\n007,1\n010,2\n")
+    write(tmp_path, {"shelduck.yaml": {"sources": sources, "tables": {"t": {"files": f"s3://lake/{name}/codes.csv"}}}})
+    with shelduck.open(tmp_path) as project:
+        assert project.session().sql("FROM t").rows == [("007", 1), ("010", 2)]
+
+
 def test_raw_paths_stay_within_the_scope(opened, name):
     with opened(policies={"roles": {"r": {"tables": "all", "raw_paths": True}}}) as project:
         session = project.session(role="r")

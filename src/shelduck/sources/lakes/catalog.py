@@ -10,7 +10,7 @@ from typing import NamedTuple
 import duckdb
 
 from shelduck.config.lakes import Catalog
-from shelduck.errors import Unavailable
+from shelduck.errors import ShelduckError, Unavailable
 from shelduck.sources.base import TRUSTED_SECONDS, Columns, Scan, Selection, Source, Table, no_rows
 from shelduck.sources.extensions import load_extension
 from shelduck.sources.lakes.partitions import DataFile, narrowing, select
@@ -113,7 +113,13 @@ class LakeTable(Table):
         return self._current(db).version
 
     def scan(self, db: Connection, selection: Selection) -> Scan:
-        return self._scan(db, self._current(db), selection)
+        known, likely = self._known, None
+        if known:
+            with contextlib.suppress(ShelduckError, duckdb.Error):  # if it matters, it happens again below
+                likely = self._scan(db, known, selection)
+                selection.meanwhile(likely)
+        current = self._current(db)
+        return likely if likely and current is known else self._scan(db, current, selection)
 
     def _current(self, db: Connection) -> Snapshot:
         snapshot = self.latest(db, self._known)
