@@ -16,6 +16,8 @@ from shelduck.session.feedback import FEEDBACK, Feedback, digest, question_key, 
 
 _WORD_START = re.compile(r"^|(?<=[\s,，])(?=\S)|(?=[一-鿿])|(?<=[一-鿿])(?=\S)")
 _COMPLETIONS = 6
+_FONT = "Arial, 'Liberation Sans', 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
+"""Labels are measured on the server and drawn in the browser, so this is a font that is equally wide on both."""
 _SERIES = ["#2a9478", "#d9853b", "#5b8fd6", "#b06fb8", "#c9a92c", "#d9667a", "#4db3c4", "#8aa34a", "#9c7a63", "#8b949e"]
 
 
@@ -76,7 +78,7 @@ class _Fitted(Chart):
         config = spec["config"]
         config["axis"] |= {"labelLimit": 110 if narrow else 220, "labelOverlap": True, "titleFontWeight": 500}
         config["legend"] = {**config["legend"], "orient": "bottom", "columns": 2 if narrow else 5, "labelLimit": 130}
-        config |= {"background": "transparent", "padding": 4, "mark": {"color": _SERIES[0]}}
+        config |= {"font": _FONT, "background": "transparent", "padding": 6, "mark": {"color": _SERIES[0]}}
         config |= {"range": {"category": _SERIES}, "bar": {"cornerRadiusEnd": 3}, "scale": {"bandPaddingInner": 0.25}}
         fit = {} if "vconcat" in spec else {"autosize": {"type": "fit-x", "contains": "padding"}}
         return {key: part for key, part in spec.items() if key != "title"} | fit

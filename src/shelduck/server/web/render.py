@@ -142,6 +142,9 @@ class _Blocks(yaml.SafeDumper):
     def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
         return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> yaml.SequenceNode:
+        return super().represent_sequence(tag, sequence, len(str(sequence)) < 80)
+
 
 def as_yaml(value: object) -> str:
     plain = msgspec.json.decode(msgspec.json.encode(value))

@@ -181,8 +181,6 @@ The queue is empty: 队列是空的
 When someone gives an answer a thumbs-up in the chat, it waits for you here.: 有人在对话中给回答点赞后，它会出现在这里。
 See the chat and the catalog as a role does. The audit log still names you.: 以某个角色的视角查看对话和目录。审计日志记录的仍然是你。
 All tables: 全部数据表
-Open the chat: 打开对话
-Open the catalog: 打开目录
 The hit rate is the share of questions answered with no model. Days are in UTC.: 命中率是无需模型即得到回答的问题占比。日期按 UTC 计。
 "{n} days": "{n} 天"
 No questions in this period: 这段时间没有提问

@@ -198,7 +198,8 @@ async def _audited(
         since=_midnight(since) if since else None,
         until=min(before, _midnight(until) + 86_400) if until else before,
     )
-    return await asyncio.to_thread(lambda: list(service_of(request).store.audit(where, limit)))
+    records = await asyncio.to_thread(lambda: list(service_of(request).store.audit(where, limit)))
+    return records if visitor.steward else [msgspec.structs.replace(one, error="") for one in records]
 
 
 Audited = Annotated[list[AuditRecord], Depends(_audited)]
@@ -206,7 +207,7 @@ Audited = Annotated[list[AuditRecord], Depends(_audited)]
 
 @router.get("/audit", **described(list[AuditRecord]))
 async def audit(records: Audited) -> Response:
-    """Matching records, newest first. A role with a restricted policy gets only the caller's own."""
+    """Matching records, newest first. A role with a restricted policy gets the caller's own, with no `error`."""
     return _json(records)
 
 

@@ -74,6 +74,7 @@ for (const time of all("time")) {
 const wide = matchMedia("(min-width: 801px)");
 wide.onchange = () => all("[data-open-when-wide]").forEach((details) => (details.open = wide.matches));
 wide.onchange();
+for (const here of all(".side > [aria-current]")) here.parentElement.scrollLeft = here.offsetLeft - 100;
 
 all("[data-load]").forEach(async (place) => {
   try {

@@ -61,7 +61,10 @@ function drawCharts(within) {
   for (const figure of within.querySelectorAll("[data-chart]")) {
     const image = figure.querySelector("img");
     const width = Math.min(Math.max(figure.clientWidth, 240), 1200);
-    image.onload = () => figure.classList.add("drawn");
+    image.onload = () => {
+      figure.classList.add("drawn");
+      if (figure.scrollHeight > figure.clientHeight) figure.tabIndex = 0;
+    };
     image.onerror = () => figure.remove();
     image.src = address(figure.dataset.chart, { dark: isDark(), width });
   }

@@ -15,8 +15,9 @@ const READERS = {
 function fields(form, button) {
   const json = {};
   for (const field of form.elements) {
-    const unused = field.matches("[type=checkbox]:not(:checked), :disabled") || (field.matches("button") && field !== button);
-    if (!field.name || unused || !field.value.trim()) continue;
+    const unused = field.matches("[type=checkbox]:not(:checked), :disabled, button") && field !== button;
+    const unseen = field.type === "text" && getComputedStyle(field).display === "none";
+    if (!field.name || unused || unseen || !field.value.trim()) continue;
     const path = [...field.name.split("."), ...("key" in field.dataset ? [field.dataset.key] : [])];
     const key = path.pop();
     const holder = path.reduce((outer, name) => (outer[name] ??= Object.create(null)), json);

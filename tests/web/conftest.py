@@ -1,0 +1,48 @@
+import contextlib
+import shutil
+
+import pytest
+
+from tests.server.serving import serve
+from tests.servers.models import scripted_model
+from tests.servers.oidc import oidc
+from tests.support import missing
+from tests.web.shop import chromium, people, shop, signed_in
+
+
+@pytest.fixture(scope="package")
+def model():
+    with scripted_model() as scripted:
+        yield scripted
+
+
+@pytest.fixture(scope="package")
+def server(tmp_path_factory, model):
+    """One server for all. Each test leaves alone the definitions and questions of the others."""
+    with oidc() as provider:
+        people(provider)
+        with serve(shop(tmp_path_factory.mktemp("shop"), model, provider)) as running:
+            yield running
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not shutil.which("chromium"):
+        missing("chromium is not on PATH")
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser, server, model):
+    """Signs a user in through the provider's page. A script's error or a breach of the CSP fails the test."""
+    faults = []
+    model.script, model.requests = [], []
+
+    def visit(user, path="/", **options):
+        context = contexts.enter_context(browser.new_context(base_url=server.url, **options))
+        return signed_in(context, user, path, faults)
+
+    with contextlib.ExitStack() as contexts:
+        yield visit
+    assert faults == []
