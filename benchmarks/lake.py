@@ -94,9 +94,7 @@ def main():
                     assert base.rows == new.rows == again.rows
                     ratios.append((base.seconds / new.seconds, base.seconds / again.seconds, new.sent / base.sent))
                 unread, reread, traffic = map(statistics.median, zip(*ratios, strict=True))
-                print(
-                    f"{path}: {unread:.2f}x unread, {reread:.2f}x read before, {traffic:.2f}x the bytes"
-                )
+                print(f"{path}: {unread:.2f}x unread, {reread:.2f}x read before, {traffic:.2f}x the bytes")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import zlib
 from collections import deque
 from pathlib import Path
 
-_DELAY_SECONDS = 1.0
+_DELAY_SECONDS = 5.0
 _WAITING_BYTES = 256_000_000
 
 
