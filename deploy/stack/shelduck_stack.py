@@ -20,7 +20,7 @@ from stack.gateway import Gateway
 from stack.network import Network
 from stack.settings import Deployment
 
-_STORE_ACTIONS = "GetItem PutItem UpdateItem DeleteItem Query BatchWriteItem DescribeTable"
+_STORE_ACTIONS = "GetItem PutItem UpdateItem DeleteItem Query Scan DescribeTable"
 
 
 class ShelduckStack(cdk.Stack):

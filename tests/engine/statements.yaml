@@ -23,6 +23,9 @@ same:  # the rows and column names of plain DuckDB on a copy with the hidden dat
   - pivot visits join drugs on drug_id = drugs.id on name, code using count(*) group by fee
   - pivot visits on drug_id in (select id from drugs order by id) using count(*) group by code
   - select column_name, column_type from (describe readings) order by all
+  - pivot visits on code || 'x', case when fee in (1, 2) then 'low' else 'high' end using count(*) group by drug_id
+  - select id from visits limit 3
+  - [create temp table temp.t as select 1 a, drop table temp.t cascade, select current_schema()]
   - select column_name, max from (summarize patients)
   - [create temp table t(n) as select fee from visits, select sum(n) from t]
   - [create temp view v as from readings, "select count(*) from v where day = '2026-03-02'"]

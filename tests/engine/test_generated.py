@@ -90,6 +90,10 @@ def relation(rng, depth):
             f"select id, day from {inner} except select id, day from readings where {test}",
             f"with readings as (select id, day + 1 as day from {inner}) from readings where {test}",
             f"select * from (select id, day + 1 as day from {inner}) x join readings y using (id)",
+            f"select * from (select id, day from visits) x right join {inner} y using (id, day)",
+            f"select y.day, x.id from readings x left join {inner} y on x.day = y.day and x.id = y.id + 2",
+            f"select x.*, y.* from drugs x join {inner} y on x.id = y.id % 4",
+            f"select max(id) as id, day from {inner} group by day having {test.replace('id', 'max(id)')}",
             f"select y.id, y.day from drugs x left join {inner} y on x.id = y.id",
         ]
     ) + ")"  # fmt: skip

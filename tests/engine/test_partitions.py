@@ -21,6 +21,9 @@ DAY = "'2026-03-02'"
         (f"from readings a join readings b on a.day = b.day where a.day = {DAY}", 1),
         (f"from readings a join readings b using (day) where day = {DAY}", 1),
         (f"with readings as (from readings where day = {DAY}) from readings", 1),
+        (f"from readings a left join readings b using (day) where day = {DAY}", 1),
+        (f"from (select d.*, r.* from drugs d join readings r using (id)) where day = {DAY}", 1),
+        (f"select day, count(*) from readings group by day having day = {DAY} and count(*) > 1", 1),
         ("describe readings", 0),
     ],
 )
@@ -37,6 +40,8 @@ def test_reads_only_what_can_matter(nurse, sql, partitions):
         "from drugs left join readings r on r.id = drugs.id where r.day is null",
         f"from (from readings limit 3) where day = {DAY}",
         f"from readings where day = {DAY} + (random() * 2)::int",
+        f"from (select v.*, r.* from visits v join readings r using (id)) where day = {DAY}",
+        f"select ward from readings group by ward having max(day) = {DAY}",
         "from readings where day = (select max(day) from readings)",
     ],
 )

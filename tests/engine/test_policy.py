@@ -28,6 +28,9 @@ def project(root, grant, **files):
         ("k in $c", "northeast", []),
         ("k in $c", [], []),
         ("n <= $c", "2", [1, 2]),
+        ("$c = k", 7, [1]),
+        ("n = $c + 1", 2, [3]),
+        ("$c >= '10'", 2, []),
         ("k in (select k from grants where who = $c)", "ann", [3]),
     ],
 )

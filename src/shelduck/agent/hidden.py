@@ -25,7 +25,8 @@ def hidden_names(desk: Desk) -> Phrases:
     tables = [table for table in config.settings.tables if table not in rights.tables]
     names = [*tables, *(column for grant in rights.tables.values() for column in grant.deny)]
     described = {table: model.columns for table, model in semantic.tables.items()}
-    seen = {column for table in rights.tables for column in described.get(table, ())}
+    seen = {column for table in rights.tables for column in described.get(table, ()) if rights.sees(table, column)}
+    names += [column for table in rights.tables for column in described.get(table, ()) if column not in seen]
     names += [column for table in tables for column in described.get(table, ()) if column not in seen]
     every: dict[str, Metric | Dimension] = {**semantic.metrics, **semantic.dimensions}
     for name in every.keys() - definitions(desk).keys():

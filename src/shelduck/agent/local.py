@@ -82,6 +82,7 @@ def _server(name: str, root: str, context_tokens: int, threads: int | None) -> A
     params.model.path = model_file(name, root)
     params.n_ctx, params.n_parallel, params.verbosity, params.warmup = context_tokens, 1, 0, False
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads or os.cpu_count() or 1
+    params.cache_ram_mib = 1024  # earlier prompts; the default would keep 8 GB of them
     # The library always opens a port. Calls here do not use it, so it gets a key that nobody knows.
     params.hostnames, params.api_keys, params.ui = ["127.0.0.1"], [secrets.token_hex()], False
     try:

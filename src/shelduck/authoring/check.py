@@ -24,6 +24,7 @@ from shelduck.config.semantic import TableModel
 from shelduck.engine import Door, Purpose, Shared
 from shelduck.errors import ConfigError, Refused, ShelduckError, did_you_mean, nearest
 from shelduck.policy import Access, Rights
+from shelduck.policy.lakeformation import Authority
 from shelduck.semantic import MetricRequest, Model
 from shelduck.session.binding import sample_sql
 from shelduck.sql.text import fold, quote
@@ -90,11 +91,11 @@ def check_config(
         with contextlib.closing(checker.door):
             checker.tables()
             checker.definitions()
-            checker.policies(config, claims or {})
+            roles = [checker.policy(role, claims or {}) for role in config.policies.roles]
     semantic = config.semantic
     sizes = len(config.settings.tables), len(semantic.dimensions), len(semantic.metrics), len(config.verified)
     counts = dict(zip(("tables", "dimensions", "metrics", "verified queries"), sizes, strict=True))
-    return Report(checker.findings, [effective_policy(config, role) for role in config.policies.roles], counts)
+    return Report(checker.findings, roles, counts)
 
 
 def _for_operator(config: Config) -> Config:
@@ -159,16 +160,21 @@ class _Checker:
             with self._testing(("verified", name, "sql"), f"verified query {name}", list(tables)):
                 self.door.bind(sample_sql(query))
 
-    def policies(self, config: Config, claims: Mapping[str, object]) -> None:
-        for role in config.policies.roles:
-            rights = Rights(self._config, role)
-            lineages = sorted((list(rights.lineage(name)) for name in rights.tables if rights.governs(name)), key=len)
-            sound = {name for name in rights.tables if name in self._columns and not rights.governs(name)}
-            for table, *followed in lineages:
-                if table in self._columns and sound.issuperset(followed):
-                    with self._testing(("policies", "roles", role, "tables", table), f"{role} on {table}", [table]):
-                        try_policy(self._shared, rights, table, claims, user=_OPERATOR, data=self._data)
-                        sound.add(table)
+    def policy(self, role: str, claims: Mapping[str, object]) -> RolePolicy:
+        rights = Rights(self._config, role)
+        if rights.settings.iam_role:
+            rights = (authority := Authority(self._config, role)).rights()
+            for table, reason in authority.denials.items():
+                message = f"Lake Formation closes {table} to {role}: {reason}"
+                self.findings.append(Finding("warning", "", message, ("policies", "roles", role)))
+        lineages = sorted((list(rights.lineage(name)) for name in rights.tables if rights.governs(name)), key=len)
+        sound = {name for name in rights.tables if name in self._columns and not rights.governs(name)}
+        for table, *followed in lineages:
+            if table in self._columns and sound.issuperset(followed):
+                with self._testing(("policies", "roles", role, "tables", table), f"{role} on {table}", [table]):
+                    try_policy(self._shared, rights, table, claims, user=_OPERATOR, data=self._data)
+                    sound.add(table)
+        return effective_policy(rights)
 
     def _table_model(self, name: str, model: TableModel) -> None:
         for column in model.columns:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 
 import msgspec
 
-from shelduck.config import Config
 from shelduck.engine import Door, Purpose, Shared
 from shelduck.errors import Refused, ShelduckError
 from shelduck.policy import Access, Rights
@@ -26,6 +25,7 @@ class TablePolicy(msgspec.Struct, frozen=True):
     follows: tuple[str, ...]
     denied: tuple[str, ...]
     masked: dict[str, str]
+    allowed: tuple[str, ...] | None
 
 
 class RolePolicy(msgspec.Struct, frozen=True):
@@ -42,11 +42,18 @@ class RolePolicy(msgspec.Struct, frozen=True):
     hidden_dimensions: list[str]
 
 
-def effective_policy(config: Config, role: str) -> RolePolicy:
-    rights = Rights(config, role)
+def effective_policy(rights: Rights) -> RolePolicy:
+    config, role = rights.config, rights.role
     model, settings = Model(rights), rights.settings
     tables = [
-        TablePolicy(name, grant.predicate, tuple(link.name for link in rights.parents(name)), grant.deny, grant.mask)
+        TablePolicy(
+            name,
+            grant.predicate,
+            tuple(link.name for link in rights.parents(name)),
+            grant.deny,
+            grant.mask,
+            grant.allow,
+        )
         for name, grant in rights.tables.items()
     ]
     powers = [name for name in ("console", "raw_paths") if getattr(settings, name)]

@@ -77,5 +77,6 @@ def _grant(policy: TablePolicy) -> str:
     rows = [f"rows where {policy.rows}"] if policy.rows else []
     rows += [f"rows that follow {name}" for name in policy.follows]
     denied = [f"denies {', '.join(policy.denied)}"] if policy.denied else []
+    denied += [] if policy.allowed is None else [f"allows only {', '.join(policy.allowed)}"]
     masked = [f"masks {column} as {sql}" for column, sql in policy.masked.items()]
     return " ".join("; ".join([*(rows or ["all rows"]), *denied, *masked]).split())

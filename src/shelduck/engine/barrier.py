@@ -5,6 +5,7 @@ only for conditions that cannot fail. Columns are followed by name, which can er
 runs any statement that fails again, on a copy of the visible rows.
 """
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -40,6 +41,7 @@ class _Value(NamedTuple):
 _UNKNOWN = _Value(frozenset({"unknown", "anything"}), raw=True)
 
 
+@functools.lru_cache(256)
 def kind_of(sql_type: str) -> str:
     name = sql_type.upper()
     if re.fullmatch(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DECIMAL[^[]*|NUMERIC|FLOAT|DOUBLE", name):
@@ -49,22 +51,22 @@ def kind_of(sql_type: str) -> str:
     return {"VARCHAR": "text", "TEXT": "text", "BOOLEAN": "truth"}.get(name, name)
 
 
-def needs_barrier(roots: list[Node], columns: Iterable[tuple[str, str, bool]]) -> bool:
-    """`columns` are the name, type and "has hidden rows" of every column of the tables that `roots` name."""
-    return _Analysis(roots, columns).risky()
+def needs_barrier(relations: list[Node], columns: Iterable[tuple[str, str, bool]]) -> bool:
+    """`relations` are the query's nodes other than expressions; `columns` each name, type and "has hidden rows"."""
+    relations = [n for n in tree.walk(relations) if "class" not in n and type(n.get("type")) is str]  # ROOTS
+    return _Analysis(relations, columns).risky()
 
 
 class _Analysis:
-    def __init__(self, roots: list[Node], columns: Iterable[tuple[str, str, bool]]) -> None:
+    def __init__(self, relations: list[Node], columns: Iterable[tuple[str, str, bool]]) -> None:
         self._conditions: list[Node] = []
         self._stored: dict[str, list[tuple[str, bool]]] = defaultdict(list)
         self._defined: dict[str, list[Node | None]] = defaultdict(list)
         self._known: dict[str, _Value] = {}
         self._merged: list[str] = []
         self._pivots = False
-        for node in tree.walk(roots):
-            if "class" not in node and type(node.get("type")) is str:
-                self._collect(node)
+        for node in relations:
+            self._collect(node)
         if self._conditions or self._merged:
             for name, sql_type, hidden in columns:
                 self._stored[fold(name)].append((sql_type, hidden))
@@ -79,10 +81,12 @@ class _Analysis:
         self._merged += map(fold, node.get("using_columns", ()))
         self._pivots |= node["type"] == "PIVOT" or node.get("ref_type") == "NATURAL"
         for item in node.get("select_list", ()):
-            self._define([item.get("alias", "")], [item])
+            if item["alias"]:
+                self._define([item["alias"]], [item])
             for entry in item.get("replace_list", ()):
                 self._define([entry["key"]], [entry["value"]])
-            self._define([entry["value"] for entry in item.get("rename_list", ())], None)
+            for entry in item.get("rename_list", ()):
+                self._define([entry["value"]], None)
         for _, aliases, body in tree.ctes(node):
             for items in _select_lists(body) if aliases else ():
                 self._define(aliases, items)
@@ -104,6 +108,8 @@ class _Analysis:
             stored = [_Value(frozenset({kind_of(kind)}), raw=hidden) for kind, hidden in self._stored.get(name, ())]
             self._known[name] = _joined(stored)  # what an alias that mentions its own name sees
             values = stored + [self._value(item) if item else _UNKNOWN for item in self._defined.get(name, ())]
+            if stored and len(values) == len(stored):
+                return self._known[name]
             clock = _Value(frozenset({"time"})) if name in functions.CLOCK else _UNKNOWN
             self._known[name] = _joined(values)._replace(settled=all(v.settled for v in values)) if values else clock
         return self._known[name]
@@ -168,13 +174,17 @@ def _constant(node: Node) -> _Value:
 
 
 def _joined(values: list[_Value]) -> _Value:
-    kinds = frozenset().union(*(value.kinds for value in values))
-    return _Value(kinds, any(v.raw for v in values), any(v.settled for v in values), any(v.fails for v in values))
+    if len(values) == 1:
+        return values[0]
+    kinds, raw, settled, fails = _Value()
+    for value in values:
+        kinds, raw, settled, fails = kinds | value.kinds, raw | value.raw, settled | value.settled, fails | value.fails
+    return _Value(kinds, raw, settled, fails)
 
 
 def _as(value: _Value, kind: str, *, fails: bool) -> _Value:
     """The result of an operation. One that needs an aggregate runs after the filter, so its failure tells nothing."""
-    return value._replace(kinds=frozenset({kind}), fails=value.fails or (fails and not value.settled))
+    return _Value(frozenset({kind}), value.raw, value.settled, value.fails or (fails and not value.settled))
 
 
 def _compared(values: list[_Value], result: str | None = None) -> _Value:
@@ -183,8 +193,7 @@ def _compared(values: list[_Value], result: str | None = None) -> _Value:
     typed = {kind for kind in value.kinds if not kind.startswith("'")} or {"text"}
     kind = min(typed)
     fails = len(typed) > 1 or (kind != "text" and not value.kinds <= {kind, f"'{kind}"})
-    value = value._replace(fails=value.fails or fails)
-    return value._replace(kinds=frozenset({result} if result else typed))
+    return _Value(frozenset({result} if result else typed), value.raw, value.settled, value.fails or fails)
 
 
 def _called(node: Node, values: list[_Value]) -> _Value:

@@ -84,5 +84,5 @@ SCALAR = _names("""
     variant_extract_string variant_keys variant_normalize variant_type variant_typeof version week weekday
     weekofyear xor year yearweek | || ~ ~~ ~~* ~~~
 """)
-ALLOWED = SCALAR | AGGREGATE | RANDOM | CLOCK
+ALLOWED = SCALAR | AGGREGATE | RANDOM | CLOCK | {"current_catalog", "current_database", "current_schema"}
 UNSTEADY = RANDOM | CLOCK

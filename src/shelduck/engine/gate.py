@@ -17,6 +17,7 @@ _RELATIONS = frozenset(
     {"BASE_TABLE", "JOIN", "SUBQUERY", "TABLE_FUNCTION", "EXPRESSION_LIST", "EMPTY", "PIVOT", "SHOW_REF"}
 )
 _OPERANDS = {"SELECT_NODE": ("from_table",), "JOIN": ("left", "right"), "PIVOT": ("source",)}
+_FILE_ENDINGS = frozenset({"csv", "tsv", "json", "jsonl", "ndjson", "parquet", "db", "duckdb", "ddb", "xlsx", "avro"})
 _TEMP = {("temp",), ("temp", "main"), ("main",)}
 
 
@@ -27,6 +28,8 @@ class Passed:
         self.views: dict[View, None] = {}
         self.temps: dict[str, Statement | None] = {}
         self.roots: list[Node] = []
+        self.relations: list[Node] = []
+        """Its nodes that are not expressions: queries, FROM items and their modifiers."""
         self.catalog: list[Node] = []
         """Its references to information_schema."""
         self.paths: list[str] = []
@@ -68,37 +71,40 @@ class Gate:
     def _check_query(self, root: Node, passed: Passed) -> None:
         tables: list[Node] = []
         ctes: dict[str, str] = {}
-        relations: set[str] = set()
+        columns: set[str] = set()
         callers: set[int] = set()
         for node in tree.walk(root):
             if (kind := node.get("class")) == "COLUMN_REF":
                 passed.mentions.update(map(fold, node["column_names"]))
-                relations.add(fold(node["column_names"][-1]))
+                columns.add(fold(node["column_names"][-1]))
             elif kind == "FUNCTION" or kind == "WINDOW":
                 if id(node) not in callers:
                     _check_function(node, passed)
+                    columns.update(map(fold, tree.name_of(node)[:-1]))
             elif kind == "STAR" or kind == "POSITIONAL_REFERENCE":
                 passed.all_columns = True
             elif kind == "PARAMETER":
                 raise QueryError(f"The parameter ${node['identifier']} has no value.")
             elif kind is None and type(node.get("type")) is str:
+                passed.relations.append(node)
                 self._check_relation(node, passed, tables, callers)
-                ctes |= {fold(name): name for name, _, _ in tree.ctes(node)}
+                if "cte_map" in node:
+                    ctes |= {fold(name): name for name, _, _ in tree.ctes(node)}
         for name in ctes.values():
             self.check_new_name(name, "A CTE")
         for node in tables:
             self._check_table(node, ctes, passed)
-            passed.all_columns |= fold(node.get("alias") or node["table_name"]) in relations  # a whole row as a struct
+            passed.all_columns |= fold(node.get("alias") or node["table_name"]) in columns  # a whole row as a struct
         passed.reads_clock |= not passed.mentions.isdisjoint(CLOCK_WORDS)
 
     def _check_relation(self, node: Node, passed: Passed, tables: list[Node], callers: set[int]) -> None:
         kind = node["type"]
         if kind.endswith("_NODE") and kind not in _QUERIES:
             raise Refused("Only a query is allowed here: data cannot be changed.")
-        if any(node[key]["type"] not in _RELATIONS for key in _OPERANDS.get(kind, ())):
+        if kind in _OPERANDS and any(node[key]["type"] not in _RELATIONS for key in _OPERANDS[kind]):
             raise Refused("This kind of FROM clause is not allowed.")
         passed.random |= "sample" in node
-        if node is not passed.roots[0]:
+        if node.get("modifiers") and node is not passed.roots[0]:
             cuts = (m.get("distinct_on_targets") or "LIMIT" in m["type"] for m in node.get("modifiers", ()))
             passed.limits_midway |= any(cuts)
         passed.has_conditions |= (
@@ -131,7 +137,7 @@ class Gate:
             passed.temps[own] = view
         elif found := self._names.find(name):
             passed.views[found] = None
-        elif len(name) == 1 and fold(name[0]) in ctes:
+        elif fold(name[-1]) in ctes and (len(name) == 1 or _is_recurring(name)):
             pass
         elif len(name) == 2 and fold(name[0]) == "information_schema" and fold(name[1]) in CATALOG_TABLES:
             passed.catalog.append(node)
@@ -143,9 +149,15 @@ class Gate:
             raise QueryError(f"There is no table named {shown}.{did_you_mean(shown, known)}")
 
 
+def _is_recurring(name: Name) -> bool:
+    """`recurring.cte`, in a recursive CTE with USING KEY. Out of scope, it must not pass for a file's name."""
+    return len(name) == 2 and fold(name[0]) == "recurring" and fold(name[1]) not in _FILE_ENDINGS
+
+
 def _check_function(node: Node, passed: Passed) -> None:
     name = fold(node["function_name"])
-    if name not in functions.ALLOWED or node.get("export_state"):
+    bounded = name == "bitstring_agg" and len(tree.arguments(node)) == 3  # with no bounds it takes the statistics'
+    if (name not in functions.ALLOWED and not bounded) or node.get("export_state"):
         close = nearest(name, functions.ALLOWED)
         hint = f" Did you mean {' or '.join(close)}?" if close else ""
         raise Refused(f"The function {name[:200]} does not exist or is not allowed.{hint}")

@@ -38,6 +38,13 @@ class _Key(NamedTuple):
     name: str
     type: str
     nullable: bool = False
+    led: bool = False
+    """The column is another table's, which the key must equal for its row to be joined."""
+
+    @property
+    def channel(self) -> tuple[Use, bool, bool]:
+        """Keys may stand in one condition only if this is the same."""
+        return self.use, self.nullable, self.led
 
 
 _Outputs = dict[str, tuple[_Key, ...]]
@@ -49,6 +56,7 @@ class _Item(NamedTuple):
     alias: str
     outputs: _Outputs
     merged: frozenset[str] | None = frozenset()
+    view: View | None = None
 
 
 class _Cte(NamedTuple):
@@ -64,7 +72,7 @@ def connect(kind: str, terms: list[Node]) -> Node:
 class Prover:
     """`find` resolves a table's name, and `keys` gives its usable partition keys with their types.
 
-    `shadowed` says whether a word such as current_date could be a column here.
+    `shadowed` says whether a word such as current_date could be a column here, and `columns` what a star stands for.
     """
 
     def __init__(
@@ -73,7 +81,9 @@ class Prover:
         keys: Callable[[View], Mapping[str, str]],
         temps: Mapping[str, Statement | None],
         shadowed: Callable[[str], bool],
+        columns: Callable[[View], Iterable[str]] | None = None,
     ) -> None:
+        self._columns = columns
         self._find, self._keys, self._temps, self._shadowed = find, keys, temps, shadowed
         self._uses: list[Use] = []
         self._steps = 0
@@ -116,20 +126,57 @@ class Prover:
         if "sample" in node:
             return {}
         items = self._filter(node.get("where_clause"), items, items)
-        nodes = list(tree.walk([node["select_list"], node.get("having")]))
+        if len(node.get("group_sets", ())) <= 1 and "having" in node:
+            aliases = {fold(item["alias"]) for item in node["select_list"]}
+            groups = [
+                item._replace(outputs={n: k for n, k in item.outputs.items() if n not in aliases}) for item in items
+            ]
+            self._filter(node["having"], groups, groups)
+        nodes = tree.walk([node["select_list"], node.get("having")])
         row_by_row = all(m["type"] == "ORDER_MODIFIER" or _is_plain_distinct(m) for m in node.get("modifiers", ()))
         if not row_by_row or "qualify" in node or any(part.get("class") == "WINDOW" for part in nodes):
             return {}
         # A key that a grouped query outputs is one of its groups, so dropping a partition drops whole groups.
-        return _projected(node["select_list"], items) if len(node.get("group_sets", ())) <= 1 else {}
+        return self._projected(node["select_list"], items) if len(node.get("group_sets", ())) <= 1 else {}
+
+    def _projected(self, select_list: list[Node], items: list[_Item]) -> _Outputs:
+        """The outputs that are keys. Of two with one name the first keeps it, so nothing counts after unknown names."""
+        outputs: _Outputs = {}
+        for node in select_list if any(item.outputs for item in items) else ():
+            reference = node.get("column_names", ())
+            if node["class"] == "STAR":
+                if not self._spread(node, items, outputs):
+                    break
+            elif any(_spreads(part) for part in tree.walk(node)):
+                break
+            elif name := node.get("alias") or "".join(reference[-1:]):
+                outputs.setdefault(fold(name), _resolve(reference, items) if reference else ())
+        return {name: keys for name, keys in outputs.items() if keys}
+
+    def _spread(self, star: Node, items: list[_Item], outputs: _Outputs) -> bool:
+        """Add a star's columns to `outputs`, and say whether all of them are known."""
+        table = fold(star.get("relation_name", ""))
+        chosen = [item for item in items if item.alias == table] if table else items
+        if any(map(star.get, ("columns", "expr", "rename_list", "qualified_exclude_list"))) or (table and chosen[1:]):
+            return False
+        changed = {*map(fold, star.get("exclude_list", ())), *(fold(e["key"]) for e in star.get("replace_list", ()))}
+        for item in chosen:
+            known = self._columns(item.view) if self._columns and item.view else None
+            for name in item.outputs if known is None else map(fold, known):
+                merged = not table and (item.merged is None or name in item.merged)
+                outputs.setdefault(name, () if merged or name in changed else item.outputs.get(name, ()))
+            if known is None:
+                return False
+        return bool(chosen)
 
     def _from(self, node: Node, scope: Mapping[str, _Cte]) -> list[_Item]:
         outputs: _Outputs = {}
+        view = None
         if node["type"] == "JOIN":
             items = self._join(node, scope)
             return [_Item("", {})] if node.get("alias") or "sample" in node else items
         if node["type"] == "BASE_TABLE":
-            outputs = self._table(tree.name_of(node), scope)
+            outputs, view = self._table(tree.name_of(node), scope)
         elif node["type"] == "SUBQUERY":
             outputs = self._query(node["subquery"]["node"], scope)
         elif node["type"] == "SHOW_REF":
@@ -139,22 +186,24 @@ class Prover:
             self._reading = reading
         else:
             self._inside(node, scope)
-        renamed = node.get("column_name_alias") or "sample" in node
-        return [_Item(fold(node.get("alias") or node.get("table_name", "")), {} if renamed else outputs)]
+        alias = fold(node.get("alias") or node.get("table_name", ""))
+        return [
+            _Item(alias, {}) if node.get("column_name_alias") or "sample" in node else _Item(alias, outputs, view=view)
+        ]
 
-    def _table(self, name: Name, scope: Mapping[str, _Cte]) -> _Outputs:
+    def _table(self, name: Name, scope: Mapping[str, _Cte]) -> tuple[_Outputs, View | None]:
         if len(name) == 1 and (cte := scope.get(fold(name[0]))):
             outputs = self._query(cte.body, cte.scope) if cte.body else {}
-            return {} if cte.aliases else outputs
+            return {} if cte.aliases else outputs, None
         if (own := temp_name(name)) is not None and own in self._temps:
             view = self._temps[own]
             outputs = self._query(view.root, {}) if view else {}
-            return {} if view and view.columns else outputs
+            return {} if view and view.columns else outputs, None
         if not (found := self._find(name)):
-            return {}
+            return {}, None
         use = Use(found, self._reading)
         self._uses.append(use)
-        return {fold(key): (_Key(use, fold(key), kind),) for key, kind in self._keys(found).items()}
+        return {fold(key): (_Key(use, fold(key), kind),) for key, kind in self._keys(found).items()}, found
 
     def _join(self, node: Node, scope: Mapping[str, _Cte]) -> list[_Item]:
         left, right = self._from(node["left"], scope), self._from(node["right"], scope)
@@ -170,6 +219,7 @@ class Prover:
             return self._filter(node.get("condition"), both, both)
         if kind in ("LEFT", "SEMI", "ANTI"):
             self._filter(node.get("condition"), left + right, right)
+            left = _led(left, right, node.get("condition"), using or ())
             return [*left, *_merged(_nullable(right), using)] if kind == "LEFT" else left
         if kind == "RIGHT":
             self._filter(node.get("condition"), left + right, left)
@@ -181,30 +231,28 @@ class Prover:
         if not condition or not any(item.outputs for item in targets):
             return items
         if targets is items:
-            for term in tree.conjuncts(condition):
-                sides = [term.get(side, {}).get("column_names") for side in ("left", "right")]
-                if term["type"] == "COMPARE_EQUAL" and all(sides):
-                    targets = items = _linked(items, _resolve(sides[0], items), _resolve(sides[1], items))
-        for key in {key.use: key for item in targets for keys in item.outputs.values() for key in keys}.values():
-            if implied := self._implied(condition, items, key.use, negated=False):
+            for first, second in _equalities(condition):
+                targets = items = _linked(items, _resolve(first, items), _resolve(second, items))
+        for key in {key.channel: key for item in targets for keys in item.outputs.values() for key in keys}.values():
+            if implied := self._implied(condition, items, key, negated=False):
                 # Rows that lose their match come back with NULL keys, so a condition that admits those proves nothing.
                 on_null = [_renamed(implied, lambda name: NULL_PREFIX + name[0])] if key.nullable else []
                 key.use.conditions.append(connect("OR", [implied, *on_null]))
         return items
 
-    def _implied(self, node: Node, items: list[_Item], use: Use, *, negated: bool) -> Node | None:
-        """A condition on the keys of `use` alone that is true wherever `node`, or NOT `node`, is."""
+    def _implied(self, node: Node, items: list[_Item], like: _Key, *, negated: bool) -> Node | None:
+        """A condition on the keys of one use alone that is true wherever `node`, or NOT `node`, is."""
         if node["type"] == "OPERATOR_NOT":
-            return self._implied(node["children"][0], items, use, negated=not negated)
+            return self._implied(node["children"][0], items, like, negated=not negated)
         if node["class"] == "CONJUNCTION":
-            parts = [self._implied(child, items, use, negated=negated) for child in node["children"]]
+            parts = [self._implied(child, items, like, negated=negated) for child in node["children"]]
             known = [part for part in parts if part]
             if (node["type"] == "CONJUNCTION_AND") != negated:
                 return connect("AND", known) if known else None
             return connect("OR", known) if len(known) == len(parts) else None
 
         def key_of(name: Iterable[str]) -> str | None:
-            return next((key.name for key in _resolve(name, items) if key.use is use), None)
+            return next((key.name for key in _resolve(name, items) if key.channel == like.channel), None)
 
         keyed = False
         for part in tree.walk(node):
@@ -223,7 +271,17 @@ class Prover:
 
 def _is_pure(function: Node) -> bool:
     qualifier = tree.name_of(function)[:-1]
-    return fold(function["function_name"]) not in functions.RANDOM and qualifier in ((), ("main",), ("system", "main"))
+    name = fold(function["function_name"])
+    return (
+        name not in functions.RANDOM
+        and name not in functions.AGGREGATE
+        and qualifier in ((), ("main",), ("system", "main"))
+    )
+
+
+def _spreads(node: Node) -> bool:
+    """Whether an expression can give columns whose names are not written in it."""
+    return node.get("class") in ("STAR", "POSITIONAL_REFERENCE") or node.get("function_name") in ("unnest", "unlist")
 
 
 def _is_plain_distinct(modifier: Node) -> bool:
@@ -240,32 +298,6 @@ def _resolve(name: Iterable[str], items: list[_Item]) -> tuple[_Key, ...]:
     return ()
 
 
-def _projected(select_list: list[Node], items: list[_Item]) -> _Outputs:
-    """The outputs that are keys. Of two with one name the first keeps it, so nothing counts after unknown names."""
-    outputs: _Outputs = {}
-    for node in select_list:
-        if node["class"] == "STAR":
-            changes = ("columns", "expr", "rename_list", "qualified_exclude_list")
-            table = fold(node.get("relation_name", ""))
-            item = next((item for item in items if item.alias == table), None) if table else items[0]
-            if item and item.merged == frozenset() and not any(map(node.get, changes)):
-                gone = {
-                    *map(fold, node.get("exclude_list", ())),
-                    *(fold(e["key"]) for e in node.get("replace_list", ())),
-                }
-                outputs = {name: keys for name, keys in item.outputs.items() if name not in gone} | outputs
-            break
-        spreads = (
-            p.get("class") in ("STAR", "POSITIONAL_REFERENCE") or "unnest" in p.values() for p in tree.walk(node)
-        )
-        if any(spreads):
-            break
-        reference = node.get("column_names", ())
-        if name := node.get("alias") or "".join(reference[-1:]):
-            outputs.setdefault(fold(name), _resolve(reference, items) if reference else ())
-    return {name: keys for name, keys in outputs.items() if keys}
-
-
 def _rekeyed(items: list[_Item], change: Callable[[tuple[_Key, ...]], tuple[_Key, ...]]) -> list[_Item]:
     return [item._replace(outputs={name: change(keys) for name, keys in item.outputs.items()}) for item in items]
 
@@ -280,6 +312,25 @@ def _linked(items: list[_Item], first: tuple[_Key, ...], second: tuple[_Key, ...
     if not first or not second or len({key.type for key in both}) > 1 or any(key.nullable for key in both):
         return items
     return _rekeyed(items, lambda keys: both if keys in (first, second) else keys)
+
+
+def _led(left: list[_Item], right: list[_Item], condition: Node | None, using: Iterable[str]) -> list[_Item]:
+    """A left row can match only right rows with an equal key, so what holds for its key holds for theirs."""
+    pairs = [(_resolve((name,), left), _resolve((name,), right)) for name in using]
+    for names in _equalities(condition):
+        pairs += [(_resolve(ours, left), _resolve(theirs, right)) for ours, theirs in (names, names[::-1])]
+    for ours, theirs in pairs:
+        both = ours + tuple(key._replace(led=True) for key in theirs)
+        if ours and len({key.type for key in both}) == 1 and not any(key.nullable for key in both):
+            left = _rekeyed(left, lambda keys, ours=ours, both=both: both if keys == ours else keys)  # type: ignore[misc]
+    return left
+
+
+def _equalities(condition: Node | None) -> list[list[list[str]]]:
+    """The pairs of columns that a condition requires to be equal."""
+    terms = (term for term in tree.conjuncts(condition) if term["type"] == "COMPARE_EQUAL")
+    pairs = ([term[side].get("column_names") for side in ("left", "right")] for term in terms)
+    return [pair for pair in pairs if all(pair)]
 
 
 def _merged(items: list[_Item], using: frozenset[str] | None) -> list[_Item]:

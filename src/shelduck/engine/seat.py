@@ -107,7 +107,8 @@ class Seat:
             return {}
 
         granted = {("memory", table): functools.partial(columns, table) for table in self.names.rights.tables}
-        return {**granted, **{("temp", name): own.copy for name, own in self.workspace.columns.items()}}
+        spelt = self.workspace.spellings
+        return {**granted, **{("temp", spelt.get(n, n)): own.copy for n, own in self.workspace.columns.items()}}
 
     def interrupt(self) -> None:
         self.shared.watchdog.hasten(self)

@@ -1,11 +1,12 @@
 """Sorts a caller's text into the few kinds of statement that exist here, and parses the query inside it."""
 
+import re
 from typing import Literal, NamedTuple
 
 from shelduck.errors import Refused
 from shelduck.sql import tree
 from shelduck.sql.pivot import parse_query
-from shelduck.sql.text import Token, quote, tokens, trim
+from shelduck.sql.text import Token, fold, quote, tokens, trim
 
 Kind = Literal["query", "explain", "table", "view", "drop"]
 
@@ -54,6 +55,14 @@ class _Words:
             raise Refused(_ONLY)
         return word
 
+    def temp_name(self) -> str:
+        parts = [self.name()]
+        while self.take("."):
+            parts.append(self.name())
+        if [*map(fold, parts[:-1])] not in ([], ["temp"], ["temp", "main"]):
+            raise Refused(_ONLY)
+        return parts[-1]
+
     def name(self) -> str:
         if (token := self.next).kind not in ("word", "name"):
             raise Refused(_ONLY)
@@ -62,18 +71,23 @@ class _Words:
 
 
 def read_statement(db: tree.Connection, sql: str) -> Statement:
+    tree.check_text(sql)
     words = _Words(sql)
     statement = Statement("query", sql, {})
     if words.take("drop"):
         words.need("table", "view")
         option: Literal["", "if"] = "if" if words.take("if") and words.need("exists") else ""
-        name = words.name()
+        name = words.temp_name()
+        words.take("cascade", "restrict")
         words.take(";")
         if words.next.kind != "end":
             raise Refused(_ONLY)
         return Statement("drop", "", {}, name=name, option=option)
     if words.take("explain"):
-        statement = Statement("explain", "", {}, option="analyze" if words.take("analyze", "analyse") else "")
+        if bracketed := re.compile(r"(?i)\(\s*analy[sz]e\s*\)").match(sql, words.next.start):
+            words = _Words(sql := sql[bracketed.end() :])
+        analyze = bracketed or words.take("analyze", "analyse")
+        statement = Statement("explain", "", {}, option="analyze" if analyze else "")
     elif words.take("create"):
         statement = _creation(words)
     query = statement.query or sql[words.next.start :]
@@ -91,7 +105,7 @@ def _creation(words: _Words) -> Statement:
     words.need("temp", "temporary")
     kind: Kind = "view" if words.need("table", "view") == "view" else "table"
     lenient = words.take("if") and words.need("not") and words.need("exists")
-    name, columns = words.name(), []
+    name, columns = words.temp_name(), []
     if words.take("("):
         columns.append(words.name())
         while words.take(","):

@@ -36,6 +36,7 @@ class Workspace:
     def __init__(self, names: Names, max_handles: int) -> None:
         self.temps: dict[str, Statement | None] = {}
         self.columns: dict[str, Columns] = {}
+        self.spellings: dict[str, str] = {}
         self.governed: set[str] = set()
         self._names, self._max_handles = names, max_handles
         self._handles: OrderedDict[str, Stored] = OrderedDict()
@@ -65,6 +66,7 @@ class Workspace:
     def created(self, engine: Database, statement: Statement, *, governed: bool) -> None:
         name = fold(statement.name)
         self.columns[name] = describe(engine.db, quote("temp", "main", statement.name))
+        self.spellings[name] = statement.name
         self.temps[name] = statement if statement.kind == "view" else None
         (self.governed.add if governed else self.governed.discard)(name)
 

@@ -19,6 +19,8 @@ class Access:
         needed = sorted({name for table in tables for part in rights.fragments(table) for name in part.parameters})
         self._claims = {name: _claim(name, claims.get(name), rights.role) for name in needed}
         self.key = (rights.role, rights.config.policy_version, repr(self._claims))
+        self._consulted: dict[str, set[str]] = {}
+        self._relations: dict[str, tuple[object, str]] = {}
 
     def predicate(self, table: str) -> str | None:
         """The table's own row filter, over its raw columns."""
@@ -27,7 +29,9 @@ class Access:
 
     def consults(self, table: str) -> set[str]:
         """The other tables whose raw rows the policy on `table` reads."""
-        return {*self.rights.lineage(table)} - {table} | self._looked_up(table)
+        if table not in self._consulted:
+            self._consulted[table] = {*self.rights.lineage(table)} - {table} | self._looked_up(table)
+        return self._consulted[table]
 
     def columns(self, table: str, raw: Mapping[str, str], elsewhere: Callable[[], set[str]] = set) -> list[str]:
         """The visible ones of a table's `raw` columns.
@@ -52,13 +56,19 @@ class Access:
         `columns` are the visible ones with their types, `own` is the query for its raw rows, and `raw` gives that of
         any table that the policy consults. Each is written out in full, so no name in the session can shadow one.
         """
+        inputs = (own, list(columns.items()), [raw(name) for name in self.consults(table)])
+        if table not in self._relations or self._relations[table][0] != inputs:
+            self._relations[table] = inputs, self._relation(table, columns, own, raw)
+        return self._relations[table][1]
+
+    def _relation(self, table: str, columns: Mapping[str, str], own: str, raw: Callable[[str], str]) -> str:
         masks = {fold(column): sql for column, sql in self.rights.tables[table].mask.items()}
-        governed = self.rights.governs(table)
+        filtered = self.rights.filters_rows(table)
 
         def shown(column: str, kind: str) -> str:
             if fold(column) in masks:
                 return f"({self._filled(masks[fold(column)])}) AS {quote(column)}"
-            if governed and (plain := _without_enums(kind)) != kind:  # the type lists the values of hidden rows
+            if filtered and (plain := _without_enums(kind)) != kind:  # the type lists the values of hidden rows
                 return f"CAST({quote(column)} AS {plain}) AS {quote(column)}"
             return quote(column)
 
@@ -73,12 +83,11 @@ class Access:
             # The keys are renamed in a query of their own, so the parent's filter cannot bind to the child's columns.
             keys = ", ".join(f"{quote(parent, its)} AS k{at}" for at, (_, its) in enumerate(reference.columns))
             visible = f"SELECT {keys} FROM {self._visible_rows(parent, raw(parent), raw)}"
+            theirs = ", ".join(f"k{at}" for at in range(len(reference.columns)))
             ours = [quote(table, column) for column, _ in reference.columns]
-            if len(ours) == 1:
-                test = f"{ours[0]} IN (SELECT k0 FROM __parent)"
-            else:
-                equal = " AND ".join(f"__parent.k{at} = {column}" for at, column in enumerate(ours))
-                test = f"EXISTS (SELECT 1 FROM __parent WHERE {equal})"
+            # As a value, the test is a join that keeps the rows' order, whatever the size of either table.
+            test = f"coalesce(({', '.join(ours)}) IN (SELECT {theirs} FROM __parent), FALSE)"
+            test += "".join(f" AND {column} IS NOT NULL" for column in ours if ours[1:])
             own = f"WITH __parent AS ({visible}) SELECT * FROM ({own}) AS {quote(table)} WHERE {test}"
         predicate = self.predicate(table)
         return f"({own}) AS {quote(table)}" + (f" WHERE ({predicate})" if predicate else "")
@@ -111,11 +120,13 @@ def _claim(name: str, value: object, role: str) -> object:
         return sorted((_claim(name, member, role) for member in value), key=repr)
     if not isinstance(value, str | int | float | Decimal | dt.date):
         raise Refused(f"The claim {name} must be text, a number, a date, true or false, or a list of those.")
+    if isinstance(value, str) and value.encode(errors="replace").decode() != value:
+        raise Refused(f"The claim {name} is not valid Unicode.")
     return value
 
 
 def _claim_literal(value: object) -> str:
-    """A whole number is written as text, which takes the column's type: the number 7 would also match '007'."""
+    """In a test of equality a whole number is text, which takes the column's type: 7 would also match '007'."""
     return literal(str(value) if type(value) is int else value)
 
 

@@ -13,21 +13,24 @@ from shelduck.sql.text import fold
 _WHOLE = Grant()
 
 
-class Rights:
-    """`role` falls back to the default role; with none, an unknown or missing role is refused."""
+def role_named(config: Config, role: str | None) -> str:
+    """An unknown or missing role falls back to the default role; with none, it is refused."""
+    name = role if role in config.policies.roles else config.policies.default_role
+    if name is None:
+        raise Refused(f"There is no role named {role}." if role else "This project has policies: name a role.")
+    return name
 
+
+class Rights:
     def __init__(self, config: Config, role: str | None) -> None:
-        policies = config.policies
-        name = role if role in policies.roles else policies.default_role
-        if name is None:
-            raise Refused(f"There is no role named {role}." if role else "This project has policies: name a role.")
         self.config = config
-        self.role = name
-        self.settings = policies.roles[name]
+        self.role = role_named(config, role)
+        self.settings = config.policies.roles[self.role]
         # A role of Lake Formation's sees nothing until `Authority` has compiled its grants.
         granted = {} if self.settings.iam_role else self.settings.tables
         self.restricted = not isinstance(granted, str)
         self.tables = dict.fromkeys(config.settings.tables, _WHOLE) if isinstance(granted, str) else granted
+        self._filtered: dict[str, bool] = {}
 
     def sees(self, table: str, column: str | None = None) -> bool:
         """Whether the table, or its column, exists for this role. A masked column does."""
@@ -45,7 +48,9 @@ class Rights:
         return fold(column) in map(fold, self.tables.get(table, _WHOLE).mask)
 
     def filters_rows(self, table: str) -> bool:
-        return any(self.tables[name].predicate for name in self.lineage(table))
+        if table not in self._filtered:
+            self._filtered[table] = any(self.tables[name].predicate for name in self.lineage(table))
+        return self._filtered[table]
 
     def governs(self, table: str) -> bool:
         """Whether any of the table's rows or values are hidden."""

@@ -11,6 +11,7 @@ from shelduck.config.verified import VerifiedQuery
 from shelduck.engine import Door, Shared
 from shelduck.errors import QueryError, ShelduckError, Unanswered
 from shelduck.policy import Access, Rights
+from shelduck.policy.rights import role_named
 from shelduck.session.answer import Answer
 from shelduck.session.binding import sample_sql
 from shelduck.session.suspension import Suspensions
@@ -19,6 +20,7 @@ from shelduck.sql.text import fold
 
 if TYPE_CHECKING:
     from shelduck.language import Interpreter
+    from shelduck.policy.lakeformation import Authority
     from shelduck.semantic import Model
 
 _KEPT_CALLERS = 256
@@ -93,16 +95,21 @@ class Edition:
         self.config, self.shared, self.trials = config, shared, trials or {}
         self._meter, self._suspensions = meter, suspensions
         self._roles: dict[str, RoleView] = {}
+        self._authorities: dict[str, Authority] = {}
         self._caches: OrderedDict[object, dict[Any, Any]] = OrderedDict()
         self._lock = Lock()
 
     def role(self, name: str | None) -> RoleView:
-        if name in self._roles:
-            return self._roles[name]
-        rights = Rights(self.config, name)
-        if rights.role in self.trials:
-            rights = Rights(self.trials[rights.role], rights.role)
-        return self._roles.setdefault(rights.role, RoleView(rights))
+        """The same object for as long as the role's rights are the same."""
+        name = role_named(self.config, name)
+        config, known = self.trials.get(name, self.config), self._roles.get(name)
+        if config.policies.roles[name].iam_role:
+            from shelduck.policy.lakeformation import Authority
+
+            rights = self._authorities.setdefault(name, Authority(config, name)).rights()
+            if not known or known.rights is not rights:
+                self._roles[name] = known = RoleView(rights)
+        return known or self._roles.setdefault(name, RoleView(Rights(config, name)))
 
     def verified_failed(self, query: VerifiedQuery, error: ShelduckError) -> bool:
         """Told when a verified query fails. True if it is now suspended, so that the question can fall through."""

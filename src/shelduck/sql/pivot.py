@@ -61,8 +61,8 @@ def _closings(level: list[Token]) -> list[tuple[int, int, str]]:
     edits = []
     for before, after in itertools.pairwise(commas):
         last = level[after - 1]
-        if "in" not in words[before:after]:
-            edits += [(last.end, last.end, " IN (NULL) ")] if after > before + 1 else []
+        if after > before + 1 and words[after - 2] != "in":
+            edits += [(level[before].end, level[before].end, " ("), (last.end, last.end, ") IN (NULL) ")]
         elif last.kind == "group" and last.text in _QUERY and after == end:  # IN (subquery): shown as an aggregate
             edits.append((last.start, last.start, " (NULL) USING "))
             edits += [(level[end].start, level[end].end, ",")] if words[end : end + 1] == ["using"] else []

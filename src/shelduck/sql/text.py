@@ -18,6 +18,7 @@ _TOKEN = r"""(?isx)
 """
 CLOCK_WORDS = frozenset({"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"})
 """Parsed as column references, and bound as the clock where no column has the name."""
+_EQUALITY = r"((?<![<>] )=|< >) \$ (?![-+*/%])|(?<![-+*/%] )\$ (=|< >|! =)"
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
@@ -108,24 +109,29 @@ def parameters(sql: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def bind(sql: str, values: Mapping[str, object], render: Callable[[object], str] = literal) -> str:
-    """Put a constant in the place of each `$name`. After IN, a value is a set: never a text to search in."""
+def bind(sql: str, values: Mapping[str, object], in_equality: Callable[[object], str] = literal) -> str:
+    """Put a constant in the place of each `$name`. After IN, a value is a set: never a text to search in.
+
+    `in_equality` writes a value that stands by itself beside =, <> or IN.
+    """
     if "$" not in sql:
         return sql
-    pieces, done, before = [], 0, ("", "")
-    for token in tokens(sql):
-        if token.kind == "parameter":
-            if (name := token.text[1:]) not in values:
-                raise QueryError(f"The parameter ${name} has no value.")
-            value = values[name]
-            members = list(value) if isinstance(value, list | tuple) else [value]
-            if "in" in before[1:] or before == ("in", "("):
-                text = ", ".join(map(render, members)) or "SELECT NULL WHERE FALSE"
-                text = f"({text})" if before[1] == "in" else text
-            else:
-                text = f"[{', '.join(map(render, members))}]" if isinstance(value, list | tuple) else render(value)
-                text = f"({text})"
-            pieces += [sql[done : token.start], text]
-            done = token.end
-        before = (before[1], token.word)
+    found = list(tokens(sql))
+    pieces, done = [], 0
+    for at, token in enumerate(found):
+        if token.kind != "parameter":
+            continue
+        if (name := token.text[1:]) not in values:
+            raise QueryError(f"The parameter ${name} has no value.")
+        before = " ".join(near.word for near in found[max(at - 2, 0) : at])
+        around = f"{before} $ {' '.join(near.word for near in found[at + 1 : at + 3])}"
+        value = values[name]
+        if re.search(r"\bin( \()?$", before):
+            members = value if isinstance(value, list | tuple) else [value]
+            text = ", ".join(map(in_equality, members)) or "SELECT NULL WHERE FALSE"
+            text = text if before.endswith("(") else f"({text})"
+        else:
+            text = f"({(in_equality if re.search(_EQUALITY, around) else literal)(value)})"
+        pieces += [sql[done : token.start], text]
+        done = token.end
     return "".join([*pieces, sql[done:]])

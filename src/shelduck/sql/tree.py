@@ -14,6 +14,8 @@ Connection = duckdb.DuckDBPyConnection
 
 DUCKDB_2 = not duckdb.__version__.startswith("1.")
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+_CONTAINERS = frozenset({dict, list})
+_LEAVES = frozenset({"CONSTANT", "COLUMN_REF"})
 _MAX_DEPTH = 200
 _NESTING = dict.fromkeys(("(", "[", "{", "case"), 1) | dict.fromkeys((")", "]", "}", "end"), -1)
 
@@ -27,14 +29,18 @@ def scratch() -> Connection:
     return duckdb.connect(config={**OFFLINE, "enable_external_access": False, "threads": 1})
 
 
-def parse(db: Connection, sql: str) -> Node:
-    """The tree of one query. Nothing is bound or run."""
+def check_text(sql: str) -> None:
     if "\0" in sql:
         raise QueryError("The statement holds a NUL character.")
     try:
         sql.encode()
     except UnicodeEncodeError:
         raise QueryError("The statement is not valid Unicode.") from None
+
+
+def parse(db: Connection, sql: str) -> Node:
+    """The tree of one query. Nothing is bound or run."""
+    check_text(sql)
     if len(sql) > 10 * _MAX_DEPTH:
         _limit_depth(sql)
     text = db.execute(f"SELECT json_serialize_sql({literal(sql)}, skip_null := true)").fetchall()[0][0]
@@ -69,24 +75,24 @@ def unparse(db: Connection, query: Node) -> str:
     return str(db.execute(f"SELECT json_deserialize_sql({literal(document)})").fetchall()[0][0])
 
 
-def walk(root: Any) -> Iterator[Node]:
-    """Every node under `root`, whatever key holds it, so that syntax unknown today is still seen."""
-    stack = [root]
-    while stack:
-        item = stack.pop()
+def walk(root: Any) -> list[Node]:
+    """Every node under `root`, parents first, whatever key holds it, so that syntax unknown today is still seen."""
+    nodes, ahead = [], [root]
+    for item in ahead:
         if type(item) is dict:
-            yield item
-            if item.get("class") == "CONSTANT":
+            nodes.append(item)
+            if item.get("class") in _LEAVES:
                 continue
             item = item.values()
         for value in item:
-            if value and type(value) in (dict, list):
-                stack.append(value)
+            if type(value) in _CONTAINERS and value:
+                ahead.append(value)
+    return nodes
 
 
 def children(node: Node) -> Iterator[Node]:
     """The nearest nodes under `node` that are an expression, a table reference or a query."""
-    stack = list(node.values())
+    stack = [value for value in node.values() if type(value) in _CONTAINERS]
     while stack:
         item = stack.pop()
         if type(item) is list:
