@@ -1,6 +1,7 @@
 """Additions to a project, and writing them without changing anything that is there."""
 
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -13,10 +14,14 @@ import msgspec
 import yaml
 
 from shelduck.config import Config, load
-from shelduck.config.loading import find_root
+from shelduck.config.loading import stamps
+from shelduck.config.reader import Document
+from shelduck.config.semantic import Semantics
 from shelduck.errors import ConfigError
 from shelduck.session.loader import list_mounts
 
+_TEXT = yaml.BaseLoader
+"""It makes only mappings, lists and text."""
 RECORD = ".columns.json"
 """Ends the name of the file, beside a semantic file, that records its tables' columns as they were."""
 
@@ -50,6 +55,8 @@ class Plan(msgspec.Struct, frozen=True):
     drift: list[str] = []
     personal: dict[str, list[str]] = {}
     columns: dict[str, dict[str, str]] = {}
+    remarks: list[str] = []
+    """Comments for the end of the file."""
 
 
 def existing(folder: str | os.PathLike[str]) -> Config | None:
@@ -68,38 +75,53 @@ def taken(plan: Plan, accepted: Collection[str] | None = None) -> list[Proposal]
 def write(folder: str | os.PathLike[str], plan: Plan, accepted: Collection[str] | None = None) -> list[str]:
     """Write the `accepted` ids, and the rest as comments. Returns the files; if they do not load, none is kept."""
     root, chosen = Path(folder), taken(plan, accepted)
-    main, ids = root / "shelduck.yaml", {p.id for p in chosen}
-    before = main.read_bytes() if main.exists() else None
-    files: dict[Path, str] = {}
-    if semantic := _with_synonyms([p for p in plan.proposals if p.place[0] != "settings"], ids):
-        stem = re.sub(r"\W+", "_", plan.name).strip("_") or "tables"
-        stems = (f"semantic/{stem}{f'_{n}' if n > 1 else ''}" for n in itertools.count(1))
-        stem = next(s for s in stems if not any((root / f"{s}{end}").exists() for end in (".yaml", RECORD)))
-        files[root / f"{stem}.yaml"] = "".join([*_personal(plan), *_lines(semantic, ids)])
-        left = {p.table for p in plan.proposals if p.kind == "table" and p.id not in ids}
-        if columns := {table: own for table, own in plan.columns.items() if table not in left}:
-            files[root / f"{stem}{RECORD}"] = json.dumps(columns, indent=1, ensure_ascii=False) + "\n"
-    old = text = (before or b"").decode()
-    for section in ("sources", "tables"):
-        if additions := [p for p in chosen if p.place[:2] == ("settings", section)]:
-            text = _added(text, section, additions)
-    made: list[Path] = []
+    ids, homes = {p.id for p in chosen}, _homes(root)
+    additions: dict[tuple[Path, tuple[str, ...]], dict[str, Any]] = {}
+    for proposal in chosen:
+        if home := homes.get(proposal.place[:2]):
+            parents = proposal.place[proposal.place[0] == "settings" : -1]
+            additions.setdefault((home, parents), {})[proposal.place[-1]] = proposal.value
+    before = {path: path.read_bytes() if path.exists() else None for path, _ in additions}
+    texts = {path: (content or b"").decode() for path, content in before.items()}
+    for (path, parents), entries in additions.items():
+        texts[path] = _added(texts[path], parents, entries, path.name)
+    texts |= _new_files(root, plan, _with_synonyms([p for p in plan.proposals if p.place[:2] not in homes], ids), ids)
+    written: list[Path] = []
     try:
-        for path, content in files.items():
+        for path, text in texts.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("x", encoding="utf-8") as file:
-                made.append(path)
-                file.write(content)
-        if text != old:
-            root.mkdir(parents=True, exist_ok=True)
-            made.append(main)
-            main.write_bytes(text.encode())
-        load(find_root(root), list_mounts)
+            with path.open("xb" if before.get(path) is None else "wb") as file:
+                written.append(path)
+                file.write(text.encode())
+        load(root, list_mounts)
     except BaseException:
-        for path in made:
-            path.write_bytes(before) if path == main and before is not None else path.unlink()
+        for path in written:
+            path.unlink() if (content := before.get(path)) is None else path.write_bytes(content)
         raise
-    return sorted(path.relative_to(root).as_posix() for path in made)
+    return sorted(path.relative_to(root).as_posix() for path in written)
+
+
+def _homes(root: Path) -> dict[tuple[str, ...], Path]:
+    """The files that already hold a section, or a table's model."""
+    homes: dict[tuple[str, ...], Path] = {("settings", s): root / "shelduck.yaml" for s in ("sources", "tables")}
+    for name, *_ in stamps(root) if (root / "shelduck.yaml").exists() else ():
+        if name.startswith("semantic/"):
+            homes |= {("tables", table): root / name for table in Document.open(root, name).read(Semantics).tables}
+    return homes
+
+
+def _new_files(root: Path, plan: Plan, proposals: list[Proposal], ids: Collection[str]) -> dict[Path, str]:
+    if not proposals:
+        return {}
+    name = re.sub(r"\W+", "_", plan.name).strip("_") or "tables"
+    stems = (f"semantic/{name}{f'_{n}' if n > 1 else ''}" for n in itertools.count(1))
+    stem = next(s for s in stems if not any((root / f"{s}{end}").exists() for end in (".yaml", RECORD)))
+    remarks = ["\n", *(f"{_comment(remark)}\n" for remark in plan.remarks)] if plan.remarks else []
+    files = {root / f"{stem}.yaml": "".join([*_personal(plan), *_lines(proposals, ids), *remarks])}
+    left = {p.table for p in plan.proposals if p.kind == "table" and p.id not in ids}
+    if columns := {table: own for table, own in plan.columns.items() if table not in left}:
+        files[root / f"{stem}{RECORD}"] = json.dumps(columns, indent=1, ensure_ascii=False) + "\n"
+    return files
 
 
 def _with_synonyms(proposals: list[Proposal], ids: Collection[str]) -> list[Proposal]:
@@ -147,24 +169,32 @@ def _lines(proposals: Iterable[Proposal], ids: Collection[str], depth: int = 0) 
             yield f"{start} {_flow(first.value)}{'' if first.sure else '  ' + _comment(first.reason)}\n"
 
 
-def _added(text: str, section: str, additions: list[Proposal]) -> str:
-    """Put entries into one section of a YAML text, every character of which stays."""
-    entries = [f"{_flow(p.place[-1])}: {_flow(p.value)}" for p in additions]
+def _added(text: str, parents: tuple[str, ...], entries: dict[str, Any], name: str) -> str:
+    """Put entries into the mapping under `parents` in a YAML text, every character of which stays."""
     body, ending = text.removeprefix("\ufeff"), "\r\n" if "\r\n" in text else "\n"
-    root = yaml.compose(body)
-    key, node = next((pair for pair in (root.value if root else ()) if pair[0].value == section), (None, None))
+    key, node, missing = None, yaml.compose(body), list(parents)
+    while (
+        missing and isinstance(node, yaml.MappingNode) and (pair := [p for p in node.value if p[0].value == missing[0]])
+    ):
+        (key, node), missing = pair[0], missing[1:]
     if isinstance(node, yaml.MappingNode) and node.flow_style:
-        at, new = node.start_mark.index + 1, ", ".join(entries) + (", " if node.value else "")
+        nested = functools.reduce(lambda inner, outer: {outer: inner}, reversed(missing), entries)
+        at, new = node.start_mark.index + 1, _flow(nested)[1:-1] + (", " if node.value else "")
     else:
-        indent = " " * (node.value[0][0].start_mark.column if isinstance(node, yaml.MappingNode) else 2)
-        at = body.find("\n", key.end_mark.index) + 1 or len(body) if key else len(body)
-        lines = [*([] if key else [f"{section}:"]), *(indent + entry for entry in entries)]
+        below = key.start_mark.column + 2 if key else 0
+        indent = " " * (node.value[0][0].start_mark.column if isinstance(node, yaml.MappingNode) else below)
+        at = (body.find("\n", key.end_mark.index) + 1 if key else 0) or len(body)
+        lines = [f"{indent}{'  ' * depth}{_flow(parent)}:" for depth, parent in enumerate(missing)]
+        lines += [f"{indent}{'  ' * len(missing)}{_flow(own)}: {_flow(value)}" for own, value in entries.items()]
         new = ("" if body[at - 1 : at] in ("", "\n") else ending) + "".join(line + ending for line in lines)
-    changed, wanted = body[:at] + new + body[at:], yaml.safe_load(body) or {}
-    present = wanted.get(section) or {}
-    if clash := [p.place[-1] for p in additions if p.place[-1] in present]:
-        raise ConfigError(f"shelduck.yaml already has {clash[0]} under {section}.")
+    changed = body[:at] + new + body[at:]
+    inner = wanted = yaml.load(body, _TEXT) or {}
+    for parent in parents:
+        inner[parent] = inner = dict(inner.get(parent) or {})
+    if clash := sorted(entries.keys() & inner.keys()):
+        raise ConfigError(f"{name} already has {clash[0]} under {'.'.join(parents)}.")
+    inner |= yaml.load(_flow(entries), _TEXT)
     with contextlib.suppress(yaml.YAMLError):
-        if yaml.safe_load(changed) == wanted | {section: present | {p.place[-1]: p.value for p in additions}}:
+        if yaml.load(changed, _TEXT) == wanted:
             return text[: len(text) - len(body)] + changed
-    raise ConfigError(f"Nothing can be added to shelduck.yaml as it is laid out. Start a line with `{section}:`.")
+    raise ConfigError(f"Nothing can be added under {'.'.join(parents)} in {name}, as it is laid out.")

@@ -49,10 +49,16 @@ def _ask(plan: Plan, accepted: set[str]) -> None:
             accepted.add(proposal.id)
 
 
-def _report(plan: Plan, chosen: list[Proposal], files: list[str], folder: str) -> None:
+def summary(chosen: list[Proposal], files: list[str]) -> str:
     kinds = Counter("metric" if p.place[0] == "metrics" else p.kind for p in chosen if p.kind != "synonyms")
-    listed = ", ".join(counted(kinds[kind], kind) for kind in ("table", "key", "reference", "dimension", "metric"))
-    note(f"Wrote {listed} to {', '.join(files)}.")
+    listed = [
+        counted(kinds[kind], kind) for kind in ("table", "key", "reference", "dimension", "metric") if kinds[kind]
+    ]
+    return f"Wrote {', '.join(listed) or 'no definition'} to {', '.join(files)}."
+
+
+def _report(plan: Plan, chosen: list[Proposal], files: list[str], folder: str) -> None:
+    note(summary(chosen, files))
     if left := len(plan.proposals) - len(chosen):
         note(f"Left {counted(left, 'doubtful proposal')} commented out, each with its reason.")
     if plan.personal:

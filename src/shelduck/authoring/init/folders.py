@@ -43,12 +43,8 @@ def tables_in(base: str, paths: list[str]) -> dict[str, dict[str, Any]]:
     for (name, pattern, partition), members in groups.items():
         if len(members) == 1 and not partition:
             *folders, file = members[0].split("/")
-            found.append(
-                (
-                    name if name[-1:] == (*folders[-1:],) != () else (*folders, _stem(file)[0]),
-                    {"files": f"{base}/{members[0]}"},
-                )
-            )
+            is_piece = name == tuple(folders) != ()
+            found.append((name if is_piece else (*folders, _stem(file)[0]), {"files": f"{base}/{members[0]}"}))
             continue
         matched = [path for path in fnmatch.filter(paths, pattern) if path.count("/") == pattern.count("/")]
         files = f"{base}/{pattern}" if matched == members else [f"{base}/{path}" for path in members]

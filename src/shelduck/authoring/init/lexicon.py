@@ -24,9 +24,11 @@ QUANTITY = _set("""quantity count unit share volume click impression view visit 
     item sold citation download population seat passenger distance 数量 销量 件数 次数 人数 时长 量""")
 RATE = _set("""rate ratio percent percentage average mean median per price score rating age temperature temp speed gpa
     density index rank margin min max minimum maximum limit height altitude elevation probability star unique distinct
-    cumulative running ytd mtd frequency freq open high low close 率 比 均 单价 价格 售价 价 评分 分数 成绩 年龄 温度 累计""")
+    cumulative running ytd mtd frequency freq open high low close 率 比 均 单价 价格 售价 价 评分 分数
+    成绩 年龄 温度 累计""")
 LEVEL = _set("balance stock inventory snapshot headcount outstanding hand mrr arr 余额 库存 快照")
-NO_MEASURE = _set("""latitude longitude lat lon lng zip zipcode postal postcode phone mobile epoch timestamp date version
+NO_MEASURE = _set("""latitude longitude lat lon lng zip zipcode postal postcode phone mobile epoch
+    timestamp date version
     ssn pin isbn ean upc 经度 纬度 邮编 电话 手机 日期""")
 CALENDAR = _set("year quarter month week day weekday 年 年份 年度 季度 月 月份 周")
 CATEGORY = _set("""status type category level tier grade class priority kind group segment stage region channel gender
@@ -34,7 +36,8 @@ CATEGORY = _set("""status type category level tier grade class priority kind gro
 PROSE = _set("""description comment note text message abstract body content url homepage link hash token json agent
     introduction summary remark 备注 描述 说明 内容 简介""")
 PERSONAL = _set("""email mail phone mobile ssn passport birth birthday birthdate address street ip iban password salary
-    firstname lastname surname username zip postal postcode secret 邮箱 电话 手机 身份证 地址 生日 出生 姓名 密码 工资""")
+    firstname lastname surname username zip postal postcode secret 邮箱 电话 手机 身份证 地址 生日 出生
+    姓名 密码 工资""")
 PEOPLE = _set("""customer user employee person patient student member contact doctor client staff salesperson author
     instructor guest driver first last full 客户 用户 员工 会员 学生""")
 MOMENT = _set("date time datetime timestamp at on day of utc 日期 时间 日")
@@ -48,7 +51,8 @@ PART = _set("item line detail lineitem position 明细 详情")
 DELETED = _set("deleted 删除")
 CURRENCY = _set("currency 币种 货币")
 UNIT = _set("unit uom 单位")
-_THINGS = _set("""is has daily active part nation ticker symbol exchange source country city product supplier account invoice
+_THINGS = _set("""is has daily active part nation ticker symbol exchange source country city product
+    supplier account invoice
     company store brand color size weight method mode model title market ship line extended discount retail list net
     gross settlement value billing home work job""")
 KNOWN = frozenset(SHORT).union(

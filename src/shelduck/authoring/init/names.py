@@ -40,18 +40,22 @@ def joined(*words: str, between: str = "_") -> str:
 
 def plain_names(tables: Mapping[str, Sequence[str]]) -> dict[str, tuple[Words, dict[str, Words]]]:
     """For each table, what one row is, and each column's words."""
-    shared = os.path.commonprefix([name.lower() for table in tables for name in (table, *tables[table])])
+    shared = _shared_start([name for table in tables for name in (table, *tables[table])])
     cut = _best_cut(list(tables), min(len(shared), 4), KNOWN)
     entities = {table: _entity(table[cut:], table) for table in tables}
     known = KNOWN | {word for entity in entities.values() for word in entity}
     found = {}
     for table, columns in tables.items():
-        common = os.path.commonprefix([column.lower() for column in columns]) if len(columns) > 2 else ""
+        common = _shared_start(columns) if len(columns) > 2 else ""
         start = _best_cut(columns, len(common), known) if common.isascii() else 0
         abbreviates = split(columns[0][:start])[:1] != entities[table][:1] and len(split(columns[0][:start])) < 3
         start = start if abbreviates and not has(split(columns[0][:start]), known - SHORT.keys()) else 0
         found[table] = entities[table], {column: _words(column[start:], known) for column in columns}
     return found
+
+
+def _shared_start(names: Sequence[str]) -> str:
+    return os.path.commonprefix([name.lower() for name in names])  # noqa: RUF071
 
 
 def _entity(name: str, whole: str) -> Words:

@@ -58,23 +58,22 @@ def propose(
     notes = [f"Set the environment variable {name}: its value was not written." for name in origin.variables]
     columns: dict[str, Columns] = {}
     profiles: dict[str, Profile] = {}
-    with probe.opened(sources, {name: own[0] for name, own in found.items()}) as shared:
-        with contextlib.closing(probe.door_of(shared)) as door:
-            for name in found:
-                with _noting(notes, f"{name} was left out"):
-                    columns[name] = door.columns(name)
-            for name, (entity, words) in plain_names({name: list(own) for name, own in columns.items()}).items():
-                on_step(f"Reading {name}")
-                with _noting(notes, f"{name} was left out"):
-                    profiles[name] = Profile(door, name, entity, words, found[name][1])
-            if not profiles:
-                raise ConfigError(" ".join([f"No table could be read in {origin.files or origin.name}.", *notes[-3:]]))
-            recorded = _recorded(root)
-            new = [
-                name for name in profiles if name not in present or not (name in recorded or _is_modelled(name, config))
-            ]
-            on_step("Checking keys and references")
-            proposals = _semantics(profiles, new, config)
+    tables, recorded = {name: own[0] for name, own in found.items()}, _recorded(root)
+    with probe.opened(sources, tables) as shared, contextlib.closing(probe.door_of(shared)) as door:
+        for name in found:
+            with _noting(notes, f"{name} was left out"):
+                columns[name] = door.columns(name)
+        for name, (entity, words) in plain_names({name: list(own) for name, own in columns.items()}).items():
+            on_step(f"Reading {name}")
+            with _noting(notes, f"{name} was left out"):
+                profiles[name] = Profile(door, name, entity, words, found[name][1])
+        if not profiles:
+            raise ConfigError(" ".join([f"No table could be read in {origin.files or origin.name}.", *notes[-3:]]))
+        new = [name for name in profiles if name not in present or not (name in recorded or _is_modelled(name, config))]
+        on_step("Checking keys and references")
+        proposals = _semantics(profiles, new, config)
+    if draft and not config:
+        notes.append("Nothing was drafted: that needs a project with a model.")
     if draft and config:
         from shelduck.authoring.init.drafts import drafts
 
@@ -108,7 +107,7 @@ def _noting(notes: list[str], what: str) -> Iterator[None]:
 
 
 def _semantics(profiles: Mapping[str, Profile], new: list[str], config: Config | None) -> list[Proposal]:
-    structure, proposals = Structure(profiles), []
+    structure, proposals = Structure(profiles), list[Proposal]()
     for name in new:
         proposals += structure.proposals(profiles[name])
         for column, comment in profiles[name].declared.comments.items():
@@ -186,9 +185,9 @@ def _of_origin(origin: Origin, schemas: Sequence[str], root: Path, config: Confi
     """The project's tables that lie where this run looked."""
     default = [_DEFAULT_SCHEMAS.get(origin.live.get("type", ""), "")]
     for (*paths, table, _), name in _addresses(root, config).items():
-        if table and table.rpartition(".")[0] in (f"{origin.name}.{s}".rstrip(".") for s in schemas or default):
-            yield name
-        elif origin.files and paths and paths[0].startswith(origin.files.rstrip("/") + "/") and not glob.glob(paths[0]):
+        looked_in = (f"{origin.name}.{schema}".rstrip(".") for schema in schemas or default)
+        below = origin.files and paths and paths[0].startswith(origin.files.rstrip("/") + "/")
+        if (table and table.rpartition(".")[0] in looked_in) or (below and not glob.glob(paths[0])):
             yield name
 
 

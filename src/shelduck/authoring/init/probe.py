@@ -25,7 +25,7 @@ _LIMITS = {"statement_seconds": 15, "partitions": 2**31, "read_size": "1000TB"}
 
 # Each gives: table, kind, the constraint's name, column, the parent's table or a comment, the parent's column.
 _POSTGRES = """
-SELECT t.relname::text, k.contype::text, k.conname::text, a.attname::text, p.relname::text, b.attname::text
+SELECT t.relname::text, k.contype::text, k.conname::text, a.attname::text, p.relname::text AS p, b.attname::text AS i
 FROM pg_constraint k JOIN pg_class t ON t.oid = k.conrelid CROSS JOIN unnest(k.conkey, k.confkey) AS u(own, its)
 JOIN pg_attribute a ON (a.attrelid, a.attnum) = (t.oid, u.own) LEFT JOIN pg_class p ON p.oid = k.confrelid
 LEFT JOIN pg_attribute b ON (b.attrelid, b.attnum) = (p.oid, u.its) JOIN pg_namespace n ON n.oid = t.relnamespace

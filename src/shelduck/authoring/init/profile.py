@@ -61,7 +61,7 @@ class Profile:
         """Whether these are never NULL or repeated in the whole table. None if that could not be checked."""
         first, key = self.columns[names[0]], tuple(names)
         if len(key) == 1 and (first.distinct < self.rows or self.rows < SAMPLE):
-            return first.distinct == self.rows
+            return bool(first.distinct == self.rows)
         if key not in self._unique:
             listed, filled = ", ".join(map(quote, key)), " AND ".join(f"{quote(name)} IS NOT NULL" for name in key)
             row = self.ask(f"SELECT count(*) = count(DISTINCT ({listed})) FILTER ({filled}) FROM {quote(self.name)}")

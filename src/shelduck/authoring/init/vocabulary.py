@@ -69,9 +69,8 @@ class _Table:
         self._sure = {name for link in structure.links[table.name] if link.sure for name in link.on}
         self._columns = [column for column in table.columns.values() if column.words]
         first = next((column for column in self._own if stem_of(column) is not None), None)
-        repeats = first and not table.declared.key[:1] == [first.name] == table.declared.key and first.filled
-        self._repeated = first if first and repeats and table.is_unique([first.name]) is False else None
-        self._repeated = None if first and first.filled == first.distinct < table.rows else self._repeated
+        self._repeated = first if first and _repeats(table, first) else None
+        """Its own identifier, if several rows share one: a file of orders with a row for each line."""
 
     def ideas(self) -> Iterator[_Idea]:
         marks = (
@@ -131,13 +130,13 @@ class _Table:
         mixed = self._mixed(column)
         tally = words[0] in ("num", "n") or words[-1] in ("count", "num")
         adds = tally or has(words, lexicon.MONEY | lexicon.QUANTITY)
+        counted = tuple(singular(word) for word in words if word not in ("num", "n", "count", "of"))
+        other = (f"number of {joined(*counted)}",) if tally and counted and counted not in self._things else ()
         each = words[0] == "unit" and len(words) > 1
         priced = words[0] == "total" and words[1:] == ("price",)
         if priced or joined(*words) == "总价" or not (each or has(words, lexicon.RATE)):
             level = has((*words, *self._entity), lexicon.LEVEL) and "a level at a moment does not add up over time"
             doubt = mixed or level or ("" if adds else "its name does not say that it adds up")
-            counted = tuple(singular(word) for word in words if word not in ("num", "n", "count", "of"))
-            other = (f"number of {joined(*counted)}",) if tally and counted and counted not in self._things else ()
             yield self._measure("sum", ("total", "总"), plain, f"sum({sql})", column, doubt)._replace(synonyms=other)
         summary = has(words, ("average", "mean", "median", "rate", "ratio", "率", "均"))
         doubt = mixed or (
@@ -145,7 +144,8 @@ class _Table:
             if summary and not has(words, ("hourly", "nightly", "daily", "interest"))
             else ""
         )
-        yield self._measure("average", ("average", "平均"), plain, f"avg({sql})", column, doubt)
+        average = self._measure("average", ("average", "平均"), plain, f"avg({sql})", column, doubt)
+        yield average._replace(synonyms=tuple(f"average {phrase}" for phrase in other))
 
     def _measure(self, kind: str, heads: tuple[str, str], words: Words, sql: str, column: Column, doubt: str) -> _Idea:
         head = heads[is_chinese(words[0])]
@@ -208,6 +208,12 @@ class _Table:
     def _described(self, column: Column) -> dict[str, str]:
         comment = self._table.declared.comments.get(column.name)
         return {"description": comment} if comment else {}
+
+
+def _repeats(table: Profile, column: Column) -> bool:
+    if table.declared.key == [column.name]:
+        return False
+    return column.distinct < column.filled or (column.filled == table.rows and table.is_unique([column.name]) is False)
 
 
 def _count_name(thing: Words) -> str:

@@ -1,0 +1,80 @@
+"""Reads the files that `shelduck import` is given."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import yaml
+
+from shelduck.authoring.exchange import metricflow, ossie_import
+from shelduck.authoring.exchange.intake import Intake, Json
+from shelduck.authoring.init import propose
+from shelduck.authoring.proposals import Plan, existing
+from shelduck.config import Config
+from shelduck.config.policies import OPEN
+from shelduck.config.reader import MAX_FILE_BYTES
+from shelduck.config.semantic import Semantics
+from shelduck.config.settings import Settings
+from shelduck.errors import ConfigError
+
+_BUILT = ("target", "dbt_packages", "node_modules")
+
+
+class Imported(NamedTuple):
+    """`left` names each definition that is not in the plan, and why."""
+
+    plan: Plan
+    left: list[str]
+
+
+def propose_import(
+    path: str | os.PathLike[str], folder: str | os.PathLike[str] = ".", *, data: str = "", schemas: Sequence[str] = ()
+) -> Imported:
+    """The MetricFlow or Ossie models in a file or folder. `data` is a source, as for init, that has their tables."""
+    path, root = Path(path), Path(os.path.abspath(folder))
+    documents = [document for file in _files(path) for document in _documents(file)]
+    config = existing(root) or Config(str(root), Settings(), OPEN, Semantics(), {})
+    found = propose(data, root, schemas=schemas) if data else Plan("", [])
+    intake = Intake(config, [proposal for proposal in found.proposals if proposal.place[0] == "settings"])
+    if not ossie_import.read(documents, intake) and not metricflow.read(documents, intake):
+        raise ConfigError(f"{path} holds no MetricFlow semantic model and no Ossie model.")
+    intake.settle()
+    if intake.homeless:
+        intake.notes.append(
+            f"No data was found for {', '.join(intake.homeless)}, so their definitions were not tried. "
+            "Say where each lies in shelduck.yaml, then run shelduck check."
+        )
+    order = ("settings", "tables", "dimensions", "metrics", "rules")
+    proposals = sorted(intake.proposals.values(), key=lambda proposal: order.index(proposal.place[0]))
+    notes = [*found.notes, *intake.notes]
+    return Imported(
+        Plan(path.resolve().stem, proposals, notes, remarks=[f"Not imported: {x}" for x in intake.left]), intake.left
+    )
+
+
+def _files(path: Path) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+    for parent, folders, files in os.walk(path):
+        folders[:] = sorted(name for name in folders if name not in _BUILT and not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(files) if name.lower().endswith((".yaml", ".yml")))
+
+
+def _documents(file: Path) -> list[Json]:
+    try:
+        with file.open("rb") as opened:
+            content = opened.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise ConfigError(f"{file} is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB.")
+        found = (
+            [msgspec.json.decode(content.decode("utf-8-sig"))]
+            if file.suffix == ".json"
+            else list(yaml.safe_load_all(content))
+        )
+    except OSError as error:
+        raise ConfigError(f"{file} cannot be read: {error.strerror}.") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise ConfigError(f"{file} is not valid: {' '.join(str(error).split())}") from None
+    return [document for document in found if isinstance(document, dict)]

@@ -1,0 +1,159 @@
+"""Collects another tool's definitions as proposals, and drops those that the project could not run."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from shelduck.authoring.exchange.fitting import misfits
+from shelduck.authoring.proposals import Proposal
+from shelduck.config import Config
+from shelduck.config.base import Fault, Place
+from shelduck.config.checks import compiled
+from shelduck.config.semantic import Semantics, TableModel
+from shelduck.config.settings import Settings
+from shelduck.errors import QueryError
+from shelduck.sql import fragment, tree
+from shelduck.sql.fragment import Fragment
+from shelduck.sql.text import fold
+
+Json = dict[str, Any]
+
+
+class Unfit(Exception):
+    """Why a definition cannot be carried over."""
+
+
+class Intake:
+    """`offered` are sources and tables that the project gains only if a definition needs them."""
+
+    def __init__(self, config: Config, offered: list[Proposal]) -> None:
+        self.config = config
+        self.proposals: dict[Place, Proposal] = {}
+        self.left: list[str] = []
+        self.notes: list[str] = []
+        self.homeless: list[str] = []
+        self._offered = {fold(p.table): p for p in offered if p.kind == "table"}
+        self.proposals |= {p.place: p for p in offered if p.kind == "source"}
+        self._tables = {fold(name): name for name in config.settings.tables}
+        self._names = {fold(name) for name in (*config.semantic.metrics, *config.semantic.dimensions)}
+        self._claimed: dict[str, str] = {}
+        self._db = tree.scratch()
+
+    @contextlib.contextmanager
+    def trying(self, what: str) -> Iterator[None]:
+        """One definition. If it is unfit or malformed, that is listed and the rest go on."""
+        try:
+            yield
+        except (Unfit, QueryError) as error:
+            self.left.append(f"{what}: {str(error).rstrip('.')}.")
+        except KeyError as error:
+            self.left.append(f"{what}: it lacks {error}.")
+        except (TypeError, AttributeError, ValueError, RecursionError):
+            self.left.append(f"{what}: it is not in the documented form.")
+
+    def parse(self, sql: object) -> Fragment:
+        return fragment.expression(self._db, str(sql))
+
+    def column(self, sql: object) -> str | None:
+        """The column, if the SQL is nothing else."""
+        parsed = self.parse(sql)
+        return parsed.columns[0][-1] if len(parsed.columns) == 1 and not "".join(parsed.pieces).strip() else None
+
+    def table(self, name: str, relation: str) -> str:
+        """The project's table for a model that reads `relation`, a dotted name."""
+        parts = [part.strip('"`') for part in relation.split(".")]
+        keys = [fold(parts[-1]), fold(name)]
+        table = next((self._tables[key] for key in keys if key in self._tables), None)
+        if not table:
+            offer = next((self._offered[key] for key in keys if key in self._offered), None)
+            if not offer:
+                known = parts[1:] and parts[0] in self.config.settings.sources
+                table = re.sub(r"\W+", "_", parts[-1]).lower()
+                value = {"table": ".".join(parts)} if known else {"files": f"data/{table}.parquet"}
+                offer = Proposal("table", table, ("settings", "tables", table), value)
+                self.homeless += [] if known else [table]
+            table = self._tables[fold(offer.table)] = offer.table
+            self.proposals[offer.place] = offer
+        if self._claimed.setdefault(table, name) != name:
+            raise Unfit(f"{self._claimed[table]} reads the same table, {table}")
+        return table
+
+    def describe(self, table: str, place: tuple[str, ...], value: Any) -> None:
+        """Add to a table's model. What the project already says of it stays."""
+        own = msgspec.to_builtins(self.config.semantic.tables.get(table, TableModel())).get(place[0])
+        if value and not (own and (not place[1:] or place[1] in own)):
+            kind = {"references": "reference", "columns": "description"}.get(place[0], place[0])
+            self.proposals["tables", table, *place] = Proposal(kind, table, ("tables", table, *place), value)
+
+    def refer(self, table: str, name: str, target: str, on: Mapping[str, str]) -> str:
+        """Add a reference, unless the project has it. Returns its name."""
+        pairs, own = {(fold(ours), fold(its)) for ours, its in on.items()}, self.config.references(table)
+        for reference in own:
+            if reference.target == target and {(fold(a), fold(b)) for a, b in reference.columns} == pairs:
+                return reference.name
+        while name in (one.name for one in own) or ("tables", table, "references", name) in self.proposals:
+            name += "_2"
+        self.describe(table, ("references", name), dict(on) if name == target else {"table": target, "on": dict(on)})
+        return name
+
+    def is_free(self, name: str) -> bool:
+        return fold(name) not in self._names
+
+    def define(self, kind: str, names: list[str], value: Json, needs: tuple[str, ...] = ()) -> str:
+        """Add a metric or dimension under the first of `names` that is free, unless the project has it already."""
+        value = {key: part for key, part in value.items() if part}
+        there: Mapping[str, Any] = getattr(self.config.semantic, f"{kind}s")
+        for name in names:
+            if name in there and _meaning(msgspec.json.decode(msgspec.json.encode(there[name]))) == _meaning(value):
+                return name
+            if self.is_free(name):
+                self._names.add(fold(name))
+                place = (f"{kind}s", name)
+                self.proposals[place] = Proposal(kind, value.get("table", ""), place, value, needs=needs)
+                return name
+        raise Unfit("another metric or dimension has that name")
+
+    def settle(self) -> None:
+        """Leave out whatever does not compile, or does not fit the columns of the tables that can be read."""
+        while True:
+            try:
+                faults = list(misfits(compiled(self._merged())))
+            except Fault as fault:
+                if not self._drop(fault.place, str(fault)):
+                    raise QueryError(f"The import does not fit {'.'.join(map(str, fault.place))}: {fault}") from None
+            else:
+                if not sum(self._drop(place, reason) for place, reason in faults):
+                    return
+
+    def _drop(self, place: Place, reason: str) -> bool:
+        found = next((self.proposals[place[:n]] for n in (4, 3, 2) if place[:n] in self.proposals), None)
+        if found is None or found.place[0] == "settings":
+            return False
+        del self.proposals[found.place]
+        self.left.append(f"{found.kind} {'.'.join(found.place[1:])}: {reason}")
+        for other in list(self.proposals.values()):
+            if found.id in other.needs:
+                self._drop(other.place, f"it needs {found.place[-1]}.")
+        return True
+
+    def _merged(self) -> Config:
+        config = self.config
+        whole = msgspec.json.decode(msgspec.json.encode(config.semantic))
+        whole["settings"] = msgspec.json.decode(msgspec.json.encode(config.settings))
+        for proposal in self.proposals.values():
+            at = whole
+            for key in proposal.place[:-1]:
+                at = at.setdefault(key, {})
+            at[proposal.place[-1]] = proposal.value
+        settings = msgspec.convert(whole.pop("settings"), Settings)
+        try:
+            return msgspec.structs.replace(config, settings=settings, semantic=msgspec.convert(whole, Semantics))
+        except msgspec.ValidationError as error:
+            raise QueryError(f"A definition is not in the documented form: {error}.") from None
+
+
+def _meaning(value: Json) -> Json:
+    return {key: part for key, part in value.items() if key not in ("description", "synonyms")}

@@ -1,0 +1,222 @@
+import contextlib
+import io
+import sqlite3
+
+import duckdb
+import msgspec
+import pytest
+
+import shelduck
+from shelduck.authoring.init import Plan, propose, write
+from shelduck.cli import main
+from shelduck.sources.extensions import load_extension
+from shelduck.sql.text import literal
+from tests import support
+from tests.servers.models import scripted_model
+
+CUSTOMERS = "SELECT i, ['NZ', 'JP'][i % 2 + 1], 'u' || i || '@example.com' FROM range(6) t(i)"
+ORDERS = """SELECT i, i % 6, ['paid', 'open'][i % 2 + 1], ['toys', 'books'][i % 2 + 1], i * 10, i * 1.0,
+    DATE '2025-11-15' + (i * 10)::INT FROM range(12) t(i)"""
+ENGLISH = (
+    "how many orders do we have",
+    "number of customers by country",
+    "total amount by status",
+    "average price by category last year",
+    "total amount by country",
+)
+ANSWERS = [[(12,)], [("JP", 3), ("NZ", 3)], [("open", 360), ("paid", 300)], [("books", 2.0), ("toys", 2.0)]]
+ANSWERS += [[("JP", 360), ("NZ", 300)]]
+SCHEMAS = {
+    "snake": ("customers(id, country, email)", "orders(id, customer_id, status, category, amount, price, ordered_at)"),
+    "camel": (
+        "Customer(CustomerID, Country, Email)",
+        "Order(OrderID, CustomerID, OrderStatus, Category, TotalAmount, UnitPrice, OrderDate)",
+    ),
+    "prefixed": (
+        "sbCustomer(sbCustId, sbCustCountry, sbCustEmail)",
+        "sbOrder(sbOrdId, sbOrdCustId, sbOrdStatus, sbOrdCategory, sbOrdAmt, sbOrdPrice, sbOrdDate)",
+    ),
+    "joined": (
+        "dim_customer(c_custkey, c_country, c_email)",
+        "fct_orders(o_orderkey, o_custkey, o_orderstatus, o_category, o_amount, o_price, o_orderdate)",
+    ),
+    "chinese": ("客户表(客户编号, 国家, 邮箱)", "订单表(订单号, 客户编号, 订单状态, 类别, 金额, 单价, 下单日期)"),
+}
+CHINESE = ("有多少订单", "各国家的客户数", "各状态的总金额", "去年各类别的平均单价", "各国家的总金额")
+
+
+def shop(folder, style="snake"):
+    for table, rows in zip(SCHEMAS[style], (CUSTOMERS, ORDERS), strict=True):
+        name, _, columns = table.partition("(")
+        support.write(folder, {f"{name}.parquet": f"FROM ({rows}) t({columns}"})
+    return folder
+
+
+def init(source, project, *options):
+    assert main(["init", str(source), "-p", str(project), "--yes", *options]) == 0
+
+
+def ask(project, question):
+    with shelduck.open(project) as opened, opened.session(now="2026-06-01") as session:
+        return sorted(session.ask(question).result.rows)
+
+
+def texts(project):
+    return {path.name: path.read_bytes() for path in (*project.glob("*.yaml"), *project.glob("semantic/*"))}
+
+
+def sure(tmp_path, **tables):
+    support.write(tmp_path / "data", {f"{name}.parquet": sql for name, sql in tables.items()})
+    return {
+        proposal.id: proposal.value for proposal in propose(str(tmp_path / "data"), tmp_path).proposals if proposal.sure
+    }
+
+
+@pytest.mark.parametrize("style", SCHEMAS)
+def test_questions_are_answered_straight_afterwards(tmp_path, style):
+    init(shop(tmp_path / "data", style), tmp_path / "p")
+    assert [ask(tmp_path / "p", question) for question in (CHINESE if style == "chinese" else ENGLISH)] == ANSWERS
+    assert main(["check", "-p", str(tmp_path / "p")]) == 0
+
+
+def test_only_what_adds_up_is_summed(tmp_path):
+    columns = "amount quantity unit_price tax_rate store_id invoice_number zip_code balance discount_pct year mystery"
+    found = sure(tmp_path, sales=f"SELECT {', '.join(f'i AS {c}' for c in columns.split())} FROM range(9) t(i)")
+    sums = {value["sql"] for value in found.values() if "sum(" in str(value)}
+    assert sums == {"sum(amount)", "sum(quantity)"}
+
+
+def test_mixed_currencies_and_repeated_totals_are_doubtful(tmp_path):
+    found = sure(
+        tmp_path,
+        payments="SELECT i AS id, i AS paid_amount, ['USD', 'JPY'][i % 2 + 1] AS currency FROM range(4) t(i)",
+        orders="SELECT i // 2 AS order_id, i AS quantity, i // 2 * 5 AS shipping_fee FROM range(4) t(i)",
+    )
+    metrics = {value["sql"] for place, value in found.items() if place.startswith("metrics")}
+    assert metrics == {"count(*)", "count(DISTINCT order_id)", "sum(quantity)", "avg(quantity)"}
+    assert "tables/orders/key" not in found
+
+
+def test_doubtful_references_and_times_are_left_out(tmp_path):
+    found = sure(
+        tmp_path,
+        users="SELECT i AS id, DATE '1990-01-01' AS birth_date FROM range(5) t(i)",
+        tickets="SELECT i AS user_id, today() AS call_date, today() + 9 AS visit_date FROM range(8) t(i)",
+    )
+    assert [place for place in found if place.startswith("tables")] == ["tables/users/key"]
+
+
+def test_a_key_is_checked_beyond_the_sample(tmp_path):
+    assert "tables/events/key" not in sure(tmp_path, events="SELECT i % 100500 AS id FROM range(101000) t(i)")
+
+
+def test_files_are_sorted_into_tables(tmp_path, capsys):
+    one = "SELECT 1 AS amount"
+    names = [
+        "sales_2024",
+        "sales_2025",
+        "visits/day=2026-01-01/a",
+        "visits/day=2026-01-02/a",
+        "logs/part-0",
+        "logs/part-1",
+    ]
+    files = {f"{name}.parquet": one for name in names} | {"My List.csv": "a,b\n1,x\n", "bad.parquet": b"no"}
+    init(support.write(tmp_path, files), tmp_path)
+    assert "bad was left out" in capsys.readouterr().err
+    with shelduck.open(tmp_path) as project, project.session() as session:
+        counts = {table: session.sql(f"FROM {table}").row_count for table in project.config.settings.tables}
+    assert counts == {"sales": 2, "visits": 2, "logs": 2, "My_List": 1}
+
+
+def test_a_rerun_reports_drift_and_only_adds(tmp_path, capsys):
+    data, project = shop(tmp_path / "data"), tmp_path / "p"
+    support.write(project, {"shelduck.yaml": "# mine\ntables:  # here\n    other: {files: x.csv}\ntimezone: UTC"})
+    init(data, project)
+    before = texts(project)
+    assert before["shelduck.yaml"].startswith(b"# mine\ntables:  # here\n    customers:")
+    init(data, project)
+    assert texts(project) == before
+    changes = {"customers.parquet": "SELECT 1 AS id, 2 AS country, 3 AS age", "refunds.parquet": "SELECT 1 AS order_id"}
+    support.write(data, changes)
+    capsys.readouterr()
+    init(data, project)
+    told = capsys.readouterr().err
+    for change in ("customers.email is gone", "age is a new column", "country was VARCHAR", "refunds is a new table"):
+        assert change in told
+    assert texts(project)["data.yaml"] == before["data.yaml"]
+    assert ask(project, "number of refunds by status") == [("open", 1)]
+
+
+def test_doubtful_proposals_are_asked_about(tmp_path, monkeypatch):
+    support.write(tmp_path, {"t.parquet": "SELECT 2 AS foo, 3 AS bar"})
+    typed = io.StringIO("y\n\n")
+    typed.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", typed)
+    assert main(["init", str(tmp_path / "t.parquet"), "-p", str(tmp_path)]) == 0
+    assert ask(tmp_path, "total foo") == [(2,)]
+    assert "  # total_bar:" in (tmp_path / "semantic/t.yaml").read_text()
+
+
+def test_a_plan_survives_json_and_odd_names(tmp_path):
+    support.write(
+        tmp_path, {"data/t.parquet": """SELECT 'x' AS "a: #b\nc", 1 AS "select", 2 AS "Amount ($)", 'y' AS "?" """}
+    )
+    plan = msgspec.json.decode(msgspec.json.encode(propose(str(tmp_path / "data"), tmp_path)), type=Plan)
+    write(tmp_path, plan, {proposal.id for proposal in plan.proposals})
+    assert ask(tmp_path, "total amount") == [(2,)]
+    before = texts(tmp_path)
+    with pytest.raises(shelduck.ConfigError, match="already has"):
+        write(tmp_path, plan)
+    assert texts(tmp_path) == before
+
+
+DDL = """
+CREATE TABLE people (n INTEGER PRIMARY KEY, country TEXT, email TEXT);
+CREATE TABLE orders (k INTEGER PRIMARY KEY, who INTEGER REFERENCES people (n), amount INTEGER);
+INSERT INTO people VALUES (1, 'NZ', 'a@example.com'); INSERT INTO orders VALUES (1, 1, 5), (2, 1, 6);
+"""
+COMMENT = "COMMENT ON COLUMN orders.amount IS 'In cents';"
+
+
+@pytest.mark.parametrize("connect", [duckdb.connect, sqlite3.connect])
+def test_declared_keys_in_a_file(tmp_path, connect):
+    with contextlib.closing(connect(str(tmp_path / "shop.db"))) as db:
+        db.executescript(DDL) if connect is sqlite3.connect else db.execute(DDL + COMMENT)
+    init(tmp_path / "shop.db", tmp_path / "p")
+    assert ask(tmp_path / "p", "total amount by country") == [("NZ", 11)]
+
+
+@pytest.mark.parametrize("form", ["postgres:s3cr%40t@{}", "postgres@{}?password=s3cr%40t"])
+def test_postgres_and_its_password(tmp_path, postgres, monkeypatch, capsys, form):
+    schema = f"init_{len(form)}"
+    script = f"CREATE SCHEMA {schema}; SET search_path = {schema}; {DDL} {COMMENT}"
+    with support.plain() as db:
+        load_extension(db, "postgres_scanner")
+        db.execute(f"ATTACH '{postgres.url}' AS s (TYPE postgres); CALL postgres_execute('s', {literal(script)})")
+    init("postgresql://" + form.format(postgres.url.partition("@")[2]), tmp_path, "--schema", schema)
+    told = capsys.readouterr().err
+    assert "SHELDUCK_POSTGRES_PASSWORD" in told and "people.email" in told and "s3cr" not in told
+    assert not any(b"s3cr" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert b"In cents" in texts(tmp_path)["postgres.yaml"]
+    monkeypatch.setenv("SHELDUCK_POSTGRES_PASSWORD", "s3cr@t")
+    assert ask(tmp_path, "total amount by country") == [("NZ", 11)]
+
+
+def test_a_bad_source_writes_nothing(tmp_path, capsys):
+    assert main(["init", "oracle://me:hunter2@db/x", "-p", str(tmp_path / "p")]) == 1
+    assert main(["init", str(tmp_path), "-p", str(tmp_path / "p")]) == 1
+    assert "hunter2" not in capsys.readouterr().err and not (tmp_path / "p").exists()
+
+
+def test_a_model_drafts_from_names_alone(tmp_path):
+    reply = '{"description": "Drafted.", "names": [{"name": "total_amount", "synonyms": ["takings"]}]}'
+    with scripted_model("openai", lambda _: reply) as model:
+        settings = {"model": model.settings | {"never_send": ["customers.country"]}}
+        support.write(
+            tmp_path, {"shelduck.yaml": settings | {"tables": {"customers": {"files": "data/customers.parquet"}}}}
+        )
+        plan = propose(str(shop(tmp_path / "data")), tmp_path, draft=True)
+    assert model.requests and not any(word in r.text for r in model.requests for word in ("country", "toys", "@"))
+    assert {p.sure for p in plan.proposals if p.kind in ("description", "synonyms")} == {False}
+    write(tmp_path, plan, {proposal.id for proposal in plan.proposals})
+    assert ask(tmp_path, "takings") == [(660,)]
