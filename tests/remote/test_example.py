@@ -13,7 +13,8 @@ def test_the_warehouse_example(trino, postgres, tmp_path, monkeypatch, capsys):
     name = trino.share(db, tmp_path / "data")["tables"]["sales"]["paths"]["lake"]["table"].removeprefix("trino.")
     load_extension(db, "postgres_scanner")
     db.execute(f"""ATTACH '{postgres.url}' AS crm (TYPE postgres); CREATE OR REPLACE TABLE crm.public.stores AS
-        SELECT i AS id, ['east', 'west'][i % 2 + 1] AS region, ['Ann', 'Bo'][i % 2 + 1] AS manager FROM range(4) t(i)""")
+        SELECT i AS id, ['east', 'west'][i % 2 + 1] AS region, ['Ann', 'Bo'][i % 2 + 1] AS manager
+        FROM range(4) t(i)""")
     root = shutil.copytree(Path(__file__).parents[2] / "examples/warehouse", tmp_path / "warehouse")
     (root / "shelduck.yaml").write_text((root / "shelduck.yaml").read_text().replace("hive.retail.sales", name))
     monkeypatch.setenv("TRINO_URL", trino.url)

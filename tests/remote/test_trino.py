@@ -78,6 +78,8 @@ def test_which_roles_may_use_the_engine(session):
     granted = {"tables": {"sales": EAST, "remote": EAST}}
     assert session(granted).sql("SELECT count(*) FROM remote").rows == [(50,)]
     assert session(granted | {"engines": ["trino"]}).sql("SELECT count(*) FROM sales").rows == [(50,)]
+    with pytest.raises(Refused, match="the limit is 2"):
+        session(granted).sql("SELECT count(*) FROM sales, remote")
     for role, table in [(granted, "sales"), (granted, "lake.sales"), ({"tables": "all", "engines": []}, "remote")]:
         with pytest.raises(Refused, match=r"the limit is 2|may not use"):
             session(role).sql(f"SELECT count(*) FROM {table}")
@@ -125,10 +127,9 @@ def test_stopping_cancels_the_query(session, trino, how):
 
     if how == "Interrupted":
         threading.Thread(target=interrupt, daemon=True).start()
+    tables = ", ".join(f"remote {name}" for name in "abcdef")
     with pytest.raises(Refused, match=how):
-        s.sql(
-            f"SELECT max(a.id + b.id + c.id + d.id + e.id + f.id + {mark}) FROM {', '.join(f'remote {n}' for n in 'abcdef')}"
-        )
+        s.sql(f"SELECT max(a.id + b.id + c.id + d.id + e.id + f.id + {mark}) FROM {tables}")
     deadline = time.monotonic() + 10
     while trino.run(state) != [["FAILED"]] and time.monotonic() < deadline:
         time.sleep(0.2)

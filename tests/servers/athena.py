@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
 
 import botocore.session
 from botocore.validate import validate_parameters
@@ -43,16 +45,34 @@ class Athena:
         return {}
 
 
+def _called(operations, handler):
+    """The operation and its arguments, whether the model names it in a header or by its path."""
+    url, body = urlsplit(handler.path), handler.rfile.read(int(handler.headers.get("Content-Length", 0)))
+    target = handler.headers.get("X-Amz-Target")
+    for operation in operations:
+        path = re.fullmatch(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", operation.http["requestUri"]), url.path)
+        if target.endswith(f".{operation.name}") if target else path and operation.http["method"] == handler.command:
+            shapes = operation.input_shape.members
+            query = {key: int(v) if shapes[key].type_name == "integer" else v for key, v in parse_qsl(url.query)}
+            return operation, json.loads(body or "{}") | query | ({} if target else path.groupdict())
+    raise LookupError(handler.path)
+
+
 @contextlib.contextmanager
 def athena():
     fake, session = Athena(), botocore.session.get_session()
-    models = {"AmazonAthena": session.get_service_model("athena"), "AWSGlue": session.get_service_model("glue")}
+    models = [session.get_service_model(service) for service in ("athena", "glue")]
+    operations = [
+        model.operation_model(name) for model in models for name in model.operation_names if hasattr(fake, name)
+    ]
 
     class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.do_POST()
+
         def do_POST(self):
-            service, name = self.headers["X-Amz-Target"].split(".")
-            operation = models[service].operation_model(name)
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            operation, request = _called(operations, self)
+            name = operation.name
             validate_parameters(request, operation.input_shape)
             fake.calls.append((name, request))
             if name in fake.throttled:

@@ -12,8 +12,8 @@ def aggregate(types: Types, name: str, operands: list[Value], *, distinct: bool,
     if name in ("count", "count_star") and not operands:
         name, operands = "count", [Value("1", "INTEGER")]
     if name == "approx_quantile" and len(operands) == 2 and operands[1].source and not (distinct or over):
-        value, share = (types.cast(operand, "DOUBLE").sql for operand in operands)  # an estimate in either engine
-        estimate = f"approx_percentile({f'IF({only}, {value})' if only else value}, {share})"
+        measured, share = (types.cast(operand, "DOUBLE").sql for operand in operands)  # an estimate in either engine
+        estimate = f"approx_percentile({f'IF({only}, {measured})' if only else measured}, {share})"
         return types.cast(Value(estimate, "DOUBLE"), types.call(name, operands))
     if len(operands) != 1 or (distinct and over):
         raise Untranslatable(f"the aggregate {name} in this form")

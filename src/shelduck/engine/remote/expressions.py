@@ -14,8 +14,14 @@ from shelduck.sql.tree import Node
 Named = list[tuple[str, Value]]
 
 _SIGNS = {
-    "EQUAL": "=", "NOTEQUAL": "<>", "LESSTHAN": "<", "GREATERTHAN": ">", "LESSTHANOREQUALTO": "<=",
-    "GREATERTHANOREQUALTO": ">=", "DISTINCT_FROM": "IS DISTINCT FROM", "NOT_DISTINCT_FROM": "IS NOT DISTINCT FROM",
+    "EQUAL": "=",
+    "NOTEQUAL": "<>",
+    "LESSTHAN": "<",
+    "GREATERTHAN": ">",
+    "LESSTHANOREQUALTO": "<=",
+    "GREATERTHANOREQUALTO": ">=",
+    "DISTINCT_FROM": "IS DISTINCT FROM",
+    "NOT_DISTINCT_FROM": "IS NOT DISTINCT FROM",
 }
 _FOLDED = ("CONSTANT", "CAST", "TYPE", "COMPARISON", "BETWEEN", "CONJUNCTION", "OPERATOR", "CASE", "FUNCTION")
 _NOT_FOLDED = (

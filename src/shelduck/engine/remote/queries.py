@@ -73,8 +73,8 @@ class Translator:
     def _subquery(self, node: Node, scope: Scope) -> tuple[str, list[Value]]:
         relation = self.query(node, scope)
         item, columns, _ = self._aliased(relation)
-        values = [value for _, value in columns]
-        return f"SELECT {listing(values)} FROM {item}" if relation.order else relation.sql, values
+        sql = f"SELECT {listing([value for _, value in columns])} FROM {item}" if relation.order else relation.sql
+        return sql, _untyped_nulls(relation, columns)
 
     def _aliased(self, relation: Relation) -> tuple[str, Named, list[Key]]:
         return relation.aliased(f"t{next(self._numbers)}")
@@ -103,9 +103,8 @@ class Translator:
             item, columns, keys = self._aliased(relation)
             if keys and node.get("setop_all") and not _orders(node):
                 raise Untranslatable("UNION ALL of sorted parts with no ORDER BY of its own")
-            pairs = zip(relation.columns, columns, strict=True)
             items.append(item)
-            rows.append([own if own.source == "NULL" else seen for (_, own), (_, seen) in pairs])
+            rows.append(_untyped_nulls(relation, columns))
         rows = self._united(rows)
         selects = (
             f"SELECT {', '.join(v.plain for v in row)} FROM {item}" for row, item in zip(rows, items, strict=True)
@@ -150,7 +149,7 @@ class Translator:
         elif groups or sets:
             rest += f" GROUP BY {', '.join(value.plain for value in groups) or '()'}"
         if "having" in node:
-            rest += f" HAVING {self._write.truth(node['having'], scope._replace(grouped={v.written for v in groups}))}"
+            rest += f" HAVING {self._write.truth(node['having'], scope._replace(grouped={v.sql for v in groups}))}"
 
         distinct = any(modifier["type"] == "DISTINCT_MODIFIER" for modifier in node.get("modifiers", ()))
         row_by_row = not (groups or sets or distinct or "having" in node or any(map(is_aggregated, items)))
@@ -227,8 +226,8 @@ class Translator:
 
     def _join(self, node: Node, outer: Scope | None) -> tuple[str, Scope]:
         kind, form = node["join_type"], node["ref_type"]
-        if kind not in _JOINS or form not in ("REGULAR", "CROSS"):
-            raise Untranslatable(f"a join of the kind {form if kind in _JOINS else kind}")
+        if kind not in (*_JOINS, "SEMI", "ANTI") or form not in ("REGULAR", "CROSS"):
+            raise Untranslatable(f"a join of the kind {form}")
         first, left, _ = self._from(node["left"], outer)
         second, right, _ = self._from(node["right"], left._replace(lateral=True))
         second = f"({second})" if node["right"]["type"] == "JOIN" else second
@@ -246,9 +245,30 @@ class Translator:
         columns += [(name, value) for name, value in right.columns if name not in merged]
         scope = Scope(columns, left.tables | right.tables, outer)
         tests += [self._write.truth(node["condition"], scope)] if "condition" in node else []
+        if kind in ("SEMI", "ANTI"):
+            matched = f"EXISTS (SELECT 1 FROM {second} WHERE {' AND '.join(tests) or 'TRUE'})"
+            return self._kept(first, left, "NOT " * (kind == "ANTI") + matched)
         if not tests and kind == "INNER":
             return f"{first} CROSS JOIN {second}", scope
         return f"{first} {_JOINS[kind]} {second} ON {' AND '.join(tests) or 'TRUE'}", scope
+
+    def _kept(self, source: str, scope: Scope, condition: str) -> tuple[str, Scope]:
+        """The rows of a FROM clause that pass a condition, under the same names."""
+        values = [*{value: None for named in (scope.columns, *scope.tables.values()) for _, value in named}]
+        sql = f"SELECT {listing(values)} FROM {source} WHERE {condition}"
+        item, columns, _ = self._aliased(Relation(sql, [("", value) for value in values]))
+        moved = {old: new for old, (_, new) in zip(values, columns, strict=True)}
+
+        def anew(named: Named) -> Named:
+            return [(name, moved[value]) for name, value in named]
+
+        return item, Scope(anew(scope.columns), {name: anew(own) for name, own in scope.tables.items()}, scope.outer)
+
+
+def _untyped_nulls(relation: Relation, references: Named) -> list[Value]:
+    """The references to its columns, but a bare NULL as itself, since that takes the type of what it meets."""
+    pairs = zip(relation.columns, references, strict=True)
+    return [own if own.source == "NULL" else reference for (_, own), (_, reference) in pairs]
 
 
 def _orders(query: Node) -> list[Node]:

@@ -102,10 +102,11 @@ class Route:
             if not self._may_use(engine, view):
                 raise Refused(f"{'.'.join(view.name)} is read through {engine.name}, which this role may not use.")
         where = "; ".join(f"{'.'.join(view.name)} lies on {engine.name}" for view, engine in read.items())
-        problem = "tables on several engines"
-        if len(engines := set(read.values())) == 1:
+        problem = "tables that lie elsewhere"
+        engines, others = set(read.values()), any(uses and view not in read for view, uses in self._keyed.items())
+        if len(engines) == 1 and (not others or all(map(self._may_use, engines))):
             try:
-                self._plan_whole(*engines, f"{where}.")
+                self._plan_whole(next(iter(engines)), f"{where}.")
                 return
             except Untranslatable as error:
                 problem = str(error)
@@ -159,7 +160,7 @@ class Route:
         return read._replace(scan=read.scan._replace(partitions=census.count))
 
     def _send(self, engine: Engine, write: Callable[[Writer], Query], advice: str) -> Stored:
-        """The engine may try a caller's condition on hidden rows. So a failure counts only if it recurs behind a fence."""
+        """The engine may try a condition on hidden rows, so a failure counts only if it recurs behind a fence."""
         seat = self._seat
         filtered = any(seat.names.rights.filters_rows(view.table) for view in self._visible)
         advice = f"{advice} {self.reason}" if self._parts else advice

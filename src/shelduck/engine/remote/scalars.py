@@ -51,9 +51,13 @@ _PARTS = {
     **{name: f"{name}({{0}})" for name in ("year", "quarter", "month", "day", "week", "hour", "minute", "second")},
     **dict.fromkeys(("dow", "dayofweek", "weekday"), "day_of_week({0}) % 7"),
     **dict.fromkeys(("doy", "dayofyear"), "day_of_year({0})"),
-    "dayofmonth": "day({0})", "weekofyear": "week({0})", "isodow": "day_of_week({0})",
-    "isoyear": "year_of_week({0})", "last_day": "last_day_of_month({0})",
-    "monthname": "format_datetime({0}, 'MMMM')", "dayname": "format_datetime({0}, 'EEEE')",
+    "dayofmonth": "day({0})",
+    "weekofyear": "week({0})",
+    "isodow": "day_of_week({0})",
+    "isoyear": "year_of_week({0})",
+    "last_day": "last_day_of_month({0})",
+    "monthname": "format_datetime(CAST({0} AS DATE), 'MMMM')",
+    "dayname": "format_datetime(CAST({0} AS DATE), 'EEEE')",
 }
 _UNITS = ("year", "quarter", "month", "week", "day", "hour", "minute", "second")
 _PATTERN = (
@@ -238,4 +242,5 @@ def _difference(types: Types, name: str, operands: list[Value], kind: str) -> st
 def _strftime(types: Types, name: str, operands: list[Value], kind: str) -> str | None:
     if not re.fullmatch(r"(%[YmdHMS]|[-/:. T])+", shape := operands[1].text or ""):
         return None
-    return f"date_format({_wall_clock(types, operands[0])}, {string(shape.replace('%M', '%i'))})"
+    time = f"date_trunc('second', {_wall_clock(types, operands[0])})"  # the engine would round it
+    return f"date_format({time}, {string(shape.replace('%M', '%i'))})"

@@ -20,12 +20,17 @@ LONGEST = 1_000_000
 
 _TYPES = {
     **{name: name for name in (*WHOLE, "BOOLEAN", "DOUBLE", "VARCHAR", "DATE")},
-    "HUGEINT": "DECIMAL(38,0)", "FLOAT": "REAL", "TIMESTAMP": "TIMESTAMP(6)", ZONED: "TIMESTAMP(6) WITH TIME ZONE",
+    "HUGEINT": "DECIMAL(38,0)",
+    "FLOAT": "REAL",
+    "TIMESTAMP": "TIMESTAMP(6)",
+    ZONED: "TIMESTAMP(6) WITH TIME ZONE",
 }
 _DAY = r"\d{4}-\d\d-\d\d"
 _READ_ALIKE = {
     **dict.fromkeys(WHOLE, r"-?\d+"),
-    "DOUBLE": r"-?\d+(\.\d+)?", "DECIMAL": r"-?\d+(\.\d+)?", "DATE": _DAY,
+    "DOUBLE": r"-?\d+(\.\d+)?",
+    "DECIMAL": r"-?\d+(\.\d+)?",
+    "DATE": _DAY,
     "TIMESTAMP": _DAY + r"( \d\d:\d\d:\d\d(\.\d{1,6})?)?",
 }
 """The texts that both engines read as the same value. Any other makes the query fail."""

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+import duckdb
+
 from shelduck.engine.gate import temp_name
 from shelduck.engine.names import Name, View
 from shelduck.engine.pruning import NULL_PREFIX, Use
@@ -92,7 +94,8 @@ class Writer:
         body = f"SELECT {', '.join(texts)} FROM {item}" + " ORDER BY " * bool(keys) + ", ".join(key.sql for key in keys)
         if any(token.kind == "name" for token in tokens(body)):  # only the definitions name anything on the engine
             raise Untranslatable("a name outside the governed tables")
-        sql = f"{'WITH ' * bool(self._definitions)}{', '.join(self._definitions)} {body} LIMIT {self._engine.limits.max_rows + 1}"
+        head = "WITH " * bool(self._definitions) + ", ".join(self._definitions)
+        sql = f"{head} {body} LIMIT {self._engine.limits.max_rows + 1}"
         if len(sql.encode()) > self._engine.longest_statement:
             raise Untranslatable("a statement of this size")
         return Query(sql, [value.type for _, value in columns])
@@ -110,7 +113,7 @@ class Writer:
         )
         try:
             relation = Translator(self._types, raw).query(tree.parse(self._types.db, policy))
-        except Untranslatable:  # the reason would tell of the policy's text
+        except (Untranslatable, duckdb.DataError, duckdb.InvalidInputException):  # the reason would quote the policy
             raise Untranslatable(f"the policy on {shown}, or a table that it consults") from None
         if self._fence is not None and seat.names.rights.filters_rows(view.table):
             relation = self._narrowed(relation, self._fence.get(view, []))

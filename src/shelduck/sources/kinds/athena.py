@@ -47,7 +47,8 @@ class Athena(Engine):
         return Schema(listed, found.get("Description") or found.get("Parameters", {}).get("comment", ""))
 
     def pages(self, sql: str, stop: Stop) -> Generator[Page, None, None]:
-        query, more, header = self._run(sql, stop), {}, True
+        query, header = self._run(sql, stop), True
+        more: dict[str, str] = {}
         while True:
             reply = self._call("athena", "get_query_results", QueryExecutionId=query, MaxResults=1000, **more)
             rows = [[cell.get("VarCharValue") for cell in row["Data"]] for row in reply["ResultSet"].get("Rows", ())]

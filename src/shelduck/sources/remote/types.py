@@ -6,8 +6,13 @@ from shelduck.sql.text import quote
 
 _PLAIN = {
     **{name: name.upper() for name in ("boolean", "tinyint", "smallint", "integer", "bigint", "double", "date")},
-    "int": "INTEGER", "real": "FLOAT", "float": "FLOAT", "binary": "BLOB", "varbinary": "BLOB",
-    "timestamptz": "TIMESTAMP WITH TIME ZONE", "timestamp": "TIMESTAMP",
+    "int": "INTEGER",
+    "real": "FLOAT",
+    "float": "FLOAT",
+    "binary": "BLOB",
+    "varbinary": "BLOB",
+    "timestamptz": "TIMESTAMP WITH TIME ZONE",
+    "timestamp": "TIMESTAMP",
 }
 
 
