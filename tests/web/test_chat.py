@@ -112,14 +112,14 @@ def test_the_catalog_has_only_what_the_role_sees(visit):
 
 def test_language_and_theme_follow_the_browser_until_they_are_chosen(visit):
     page = visit("ann", locale="zh-CN", color_scheme="dark", viewport={"width": 360, "height": 740})
-    expect(page.locator("h1")).to_have_text("你想了解什么？")
+    expect(page.locator("#welcome h2")).to_have_text("你想了解什么？")
     turn = ask(page, "各渠道的销售额")
     expect(turn.locator(".badge")).to_have_text("指标")
     dark = drawn(turn)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     press(page, "切换浅色或深色")
     assert drawn(turn) != dark
-    press(page, "English (EN)")
+    press(page, "EN")
     expect(turn.locator(".badge")).to_have_text("Metric")
     expect(page.locator("html")).to_have_attribute("data-theme", "light")
 

@@ -143,7 +143,7 @@ def test_a_source_is_added_with_only_what_was_ticked(visit, server):
 
 
 def test_every_page_fits_a_phone_and_names_its_controls(visit):
-    page = visit("ada", "/console", viewport={"width": 360, "height": 740}, locale="zh-CN")
+    page = visit("ada", "/console", viewport={"width": 360, "height": 740})
     paths = [link.get_attribute("href") for link in page.locator(".side a").all()]
     unnamed = """controls => controls.filter(one => !(one.ariaLabel || one.labels.length || one.textContent.trim()))"""
     for path in ("/", "/catalog", "/console/definitions/tables/edit?name=orders", *paths):

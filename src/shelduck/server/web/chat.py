@@ -71,8 +71,8 @@ class _Fitted(Chart):
         narrow = self._width < 480
         for panel in spec.get("vconcat", [spec]):
             panel["width"] = self._width - (130 if "vconcat" in spec else 0)
-            if panel["height"] == 300:
-                panel["height"] = 260
+            if isinstance(panel["height"], int):  # that of bars follows their number
+                panel["height"] = 160 if "vconcat" in spec else 260
             if (scale := panel["encoding"].get("color", {}).get("scale")) == {"scheme": "tableau10"}:
                 scale.clear()
         config = spec["config"]

@@ -15,7 +15,7 @@ from shelduck.policy import Rights
 from shelduck.server.context import service_of
 from shelduck.server.context import work as in_worker
 from shelduck.server.errors import NotFound
-from shelduck.server.web.access import Operator, Steward
+from shelduck.server.web.access import Operator, Steward, Visitor
 from shelduck.server.web.console import work
 from shelduck.server.web.console.api import AUDIT_ROWS, Audited, Days, Slots
 from shelduck.server.web.console.work import using
@@ -140,11 +140,10 @@ async def roles(request: Request, _: Steward) -> Response:
 
 
 @router.get("/roles/view")
-async def view_as(request: Request, visitor: Operator, role: str, catalog: bool = False) -> Response:
-    """The page that this leads to decides whether they may."""
+async def view_as(request: Request, own: Steward, role: str, catalog: bool = False) -> Response:
     typed = {name.removeprefix("claims."): text for name, text in request.query_params.items() if "." in name}
-    caller = msgspec.structs.replace(visitor.own, role=role, claims=work.typed_claims(typed))
-    return RedirectResponse(f"/{'catalog' * catalog}?{visitor._replace(caller=caller).view}", 303)
+    caller = msgspec.structs.replace(own, role=role, claims=work.typed_claims(typed))
+    return RedirectResponse(f"/{'catalog' * catalog}?{Visitor(own, caller, steward=True).view}", 303)
 
 
 @router.get("/erase")

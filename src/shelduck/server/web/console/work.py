@@ -103,7 +103,7 @@ def unknown_words(visit: Visit, days: int) -> list[Word]:
 
 
 def columns(visit: Visit, table: str) -> list[str]:
-    """None while the table cannot be read: its description can still be edited."""
+    """Empty while the table cannot be read: its description can still be edited."""
     try:
         return list(visit.session.desk.door.columns(table))
     except ShelduckError:
