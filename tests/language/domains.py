@@ -196,7 +196,7 @@ def notation(reading) -> str:
     request = reading.request
 
     def conditions(filters):
-        return sorted(f"{f.dimension} {f.operator} {','.join(sorted(map(str, f.values)))}" for f in filters)
+        return sorted(f"{f.dimension} {f.operator} {','.join(sorted(map(str, f.values)))}".strip() for f in filters)
 
     parts = [",".join(sorted(request.metrics))]
     if groups := sorted([*request.by, *filter(None, [request.grain])]):

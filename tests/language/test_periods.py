@@ -38,6 +38,15 @@ PERIODS = {
     "2026-03-04..2026-03-10": "March 4-10|4 to 10 March|between March 4 and 10, 2026|2026-03-04~2026-03-10|"
     "3月4日到10日",
     "2026-09-02..2026-09-15": "last 14 days|past two weeks|最近两周|近14天|过去的两个星期",
+    "2026-03-16..2026-03-22": "week 12|2026-W12|2026年第12周|the week of 18 March|week commencing March 16",
+    "2026-05-25..2026-05-25": "the last Monday of May|4th Monday in May 2026|五月的最后一个星期一|25. May 2026",
+    "2026-08-21..2026-08-31": "8月下旬|上个月下旬",
+    "2026-09-16..2026-09-22": "the next 7 days|未来一周",
+    "2026-09-29..2026-09-29": "two weeks from today|Tuesday the 29th",
+    "2025-09-01..2025-09-30": "this month last year|去年本月",
+    "2012-03-01..2012-03-31": "12年3月",
+    "1990-01-01..1999-12-31": "the 1990s|上世纪90年代",
+    "2026-09-01..": "since the start of the month|月初以来",
     "2026-06-01..2026-08-31": "last 3 full months|最近三个完整月",
     "2026-09-01..2026-09-15": "MTD|month to date|this month so far|本月至今|月初至今",
     "2026-04-01..": "since April|after Q1|from April 1 on|since the start of Q2|4月1日起|一季度以后",
@@ -46,7 +55,7 @@ PERIODS = {
 UNCLEAR = (
     "03/04/2026|3/4|2026-02-30|13/2026|Q5|Monday 15 September 2026|last March|next December|last Monday|2 months ago|"
     "last 0 days|last 99999999 years|May to March 5 2020 2021|from 2026 to 2025|the 15th|first week of May|soon|"
-    "前三个月||15年"
+    "前三个月||15年|past day|last year to date|week 50|week 54 of 2025|the 5th Monday of May|the 2000s"
 )
 
 

@@ -102,3 +102,19 @@ def test_a_verified_query_reads_values_only_for_a_question_with_its_words(tmp_pa
     hotels.read("revenue by guest")
     assert not hotels.lookups
     assert notation(hotels.read("gold guests ordered by name")) == "verified roster; tier=gold"
+
+
+def test_a_value_made_of_the_grammars_words_is_no_threshold(desk):
+    desk.db.execute("update accounts set plan = 'Under 18' where plan = 'free'")
+    assert notation(desk.read("revenue by region under 18")) == "billed_amount; by region; plan in Under 18"
+
+
+def test_a_value_is_not_called_an_unknown_word(desk):
+    with pytest.raises(Unanswered) as refusal:
+        desk.read("churn in EMEA")
+    assert refusal.value.words == ("churn",)
+
+
+def test_a_metrics_name_may_be_split_by_its_verb(tmp_path):
+    files = {"semantic/more.yaml": "metrics: {slow_tickets: {table: tickets, sql: count(*), where: hours > 5}}"}
+    assert notation(Asker(tmp_path, SUPPORT | files).read("how many tickets were slow")) == "slow_tickets"

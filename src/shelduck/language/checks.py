@@ -1,5 +1,6 @@
 """Checks that every word did some work, and that a request is the only thing that its words could mean."""
 
+from shelduck.language import crossings
 from shelduck.language.lattice import Lattice
 from shelduck.language.phrases import Item, Unclear, kinds
 from shelduck.language.ranking import Found
@@ -11,13 +12,15 @@ _CLAUSES = kinds(
 )
 _ASIDES = kinds(
     "verb prep and comma is have amount list only which who their all now apart contrast compared breakdown "
-    "again between aggregate grouped"
+    "again between aggregate grouped duration"
 )
 _AFTER_PREP = kinds(
     "metric basis threshold dim grain label filter noun top most limit all every ever only which as_of share test"
 )
 _AFTER_AND = kinds("group sort sort_key direction share running change threshold top which again only")
 _PLAIN = (_CLAUSES | {"prep", "and", "comma", "is", "have"}) - {"every"}
+_PERCENT = ("%", "percent", "percentage", "percentages", "比", "百")
+_RATED = ("margin", "profit", "discount", "tax", "commission", "refund", "return", "churn", "毛利", "利润", "折扣")
 _BEFORE_METRIC = frozenset(("share", "running", "change"))
 
 
@@ -48,6 +51,8 @@ def links(lattice: Lattice, items: list[Item], found: Found) -> None:
             fine = after in ("filter", "verb", "have", "is") or before.kind in ("filter", "all", "have", "part_of")
             fine = fine or (before.kind == "prep" and (before.value != "with" or after == "prep"))
             fine = fine or (after == "metric" and lattice.text.at(item.end) in ("的", "'s", "'"))
+            if following and following.end == item.end + 1 and lattice.text.at(item.end).isdecimal():
+                raise Unclear("rows", item, following)  # "order 2025"
             if before.kind == after == "filter" and before.value.filter.operator == "not in":
                 raise Unclear("scope", before, items[at + 1])  # "excluding web orders in the east"
         elif kind == "and":
@@ -110,7 +115,7 @@ def sense(lattice: Lattice, items: list[Item], found: Found, request: MetricRequ
         _asides(lattice, items, found, request, following)
     _derived(items, request)
     _mentions(lattice, found, request, grouped)
-    _crossings(lattice, found, request)
+    crossings.check(lattice, found, request)
 
 
 def _asides(lattice: Lattice, items: list[Item], found: Found, request: MetricRequest, following: bool) -> None:
@@ -165,7 +170,11 @@ def _mentions(lattice: Lattice, found: Found, request: MetricRequest, grouped: b
         name, needs, inflected, said = item.value
         if "count" not in said and (needs or "sum" in said) and vocabulary.counts_money(name):
             raise Unclear("rows", item)  # "total payments" is more likely their amount than their number
+        if "share" in found and text.at(item.end) in _PERCENT and not vocabulary.terms(name).isdisjoint(_RATED):
+            raise Unclear("share", item, *found["share"])  # "margin percentage" is a part of revenue
         counted = vocabulary.is_count(name)
+        if "count" in said and any(text.at(word.start) == "changed" for word in found.get("change", ())):
+            raise Unclear("rows", item)  # "how many orders changed"
         if not (needs or counted or "list" in found):
             continue
         rivals = [other for other in lattice.edges[item.start] if other.end == item.end]
@@ -206,6 +215,8 @@ def _bystanders(lattice: Lattice, found: Found, request: MetricRequest) -> None:
     dimensions = vocabulary.model.dimensions
     for item in found.get("noun", ()):
         own = {table for name in request.metrics for table in vocabulary.tables(name)}
+        if own != {item.value}:
+            crossings.wholes(lattice, found, item)
         timed = any(vocabulary.time_of(table).startswith(f"{item.value}.") for table in own)
         if item.value in own or timed:
             continue
@@ -213,6 +224,8 @@ def _bystanders(lattice: Lattice, found: Found, request: MetricRequest) -> None:
         above = any(item.value in vocabulary.above(table) for table in own)
         if filtered.isdisjoint(vocabulary.above(item.value) if above else (item.value,)):
             raise Unclear("words", item)
+    if "duration" in found and not all(map(vocabulary.is_duration, request.metrics)):
+        raise Unclear("words", *found["duration"])
     for item in found.get("verb", ()):
         dated = bool(request.period or request.grain)
         if not all(vocabulary.takes_verb(name, item.value, dated) for name in request.metrics):
@@ -220,6 +233,8 @@ def _bystanders(lattice: Lattice, found: Found, request: MetricRequest) -> None:
         if item.value == "new" and not any(0 <= one.start - item.end <= 2 for one in found.get("metric", ())):
             raise Unclear("words", item)
     for item in found.get("now", ()):
+        if item.value == "left" and not all(map(vocabulary.is_balance, request.metrics)):
+            raise Unclear("words", item)
         counts = "latest" not in lattice.text.tokens and "新" not in lattice.text.tokens
         asked = counts and any(mention.value.said & {"count", "many"} for mention in found.get("metric", ()))
         standing = all(
@@ -228,34 +243,3 @@ def _bystanders(lattice: Lattice, found: Found, request: MetricRequest) -> None:
         )
         if request.period or request.grain or not standing or (asked and lattice.text.at(item.start) == "current"):
             raise Unclear("words", item)
-
-
-def _crossings(lattice: Lattice, found: Found, request: MetricRequest) -> None:
-    """Across a one-to-many join, "without", "only", "and" and a period each have a second meaning."""
-    vocabulary = lattice.vocabulary
-    for item in found.get("filter", ()):
-        choice = item.value
-        target = vocabulary.model.dimensions[choice.filter.dimension].table
-        for name in request.metrics:
-            if "only" in found and "metric" in found and vocabulary.model.aggregate_of(name) == "count distinct":
-                raise Unclear("crossing", item)
-            for table in vocabulary.tables(name):
-                if target in vocabulary.above(table):
-                    continue
-                both = "and" in choice.joiners and (choice.prep in ("with", None) and vocabulary.is_count(name))
-                negated = choice.filter.operator == "not in" and choice.filter.dimension not in request.by
-                if (
-                    negated
-                    or (both and choice.filter.dimension not in request.by)
-                    or ("only" in found and "metric" in found)
-                ):
-                    raise Unclear("crossing", item)
-                if request.period and _timed_between(lattice, table, target):
-                    raise Unclear("crossing", item, *found.get("period", ()))
-
-
-def _timed_between(lattice: Lattice, table: str, target: str) -> bool:
-    """Whether the rows that link two tables have a time of their own, which a period could be about."""
-    vocabulary = lattice.vocabulary
-    linking = [name for name in vocabulary.model.rights.tables if {table, target} <= vocabulary.above(name)]
-    return any((time := vocabulary.time_of(name)) and not time.startswith(f"{table}.") for name in linking)

@@ -64,7 +64,7 @@ class PartReader:
         if word := words.get("basis"):
             yield from self._year_of(word)
         if (word := words.get("unit")) and (number := numbers.whole(self.text, word.end)):
-            numbered = word.value in ("quarter", "month") or (word.value == "year" and number[0] in _YEARS)
+            numbered = word.value in ("quarter", "month", "week") or (word.value == "year" and number[0] in _YEARS)
             if numbered and self.text.at(at).isascii():
                 yield {word.value: number[0]}, number[1]
         if word := words.get("edge"):
@@ -72,12 +72,18 @@ class PartReader:
             unit = self._word(self._skip(end, "counter"), "unit")
             if unit and count and (count > 1 or word.value < 0 or unit.value == "day"):
                 yield {"edge": (unit.value, count * word.value)}, unit.end
+            if word.value < 0 and count == 1:
+                yield from self._nth_weekday(-1, end)
         if self.text.at(at) == "'" and len(digits := self.text.at(at + 1)) == 2 and digits.isdecimal():
             yield {"year": self._century(int(digits))}, at + 2
         token = self.text.at(at)
         if token in numbers.STARTS or token[:1].isdigit():
             yield from self._numbered(at)
             yield from self._in_digits(at)
+
+    def _nth_weekday(self, nth: int, at: int) -> Iterator[tuple[Parts, int]]:
+        if (word := self._word(self._skip(at, "counter"), "part")) and word.value[0] == "weekday":
+            yield {"nth": (nth, word.value[1])}, word.end
 
     def _shifted(self, word: Item) -> Iterator[tuple[Parts, int]]:
         at = self._skip(word.end, "counter")
@@ -122,14 +128,19 @@ class PartReader:
         if not found or "," in text.at(at) or "." in text.at(at):
             return
         number, end = found
+        if nth:
+            yield from self._nth_weekday(number, end)
         if nth and (unit := self._word(self._skip(end, "counter"), "unit")):
             in_year = self._word(unit.end, "of") or self._word(at - 1, "of") or text.at(at - 1) == "年"
-            if unit.value in ("half", "quarter", "day") or (unit.value == "month" and in_year):
+            numbered = unit.value == "week" and text.at(at) == "第"
+            if numbered or unit.value in ("half", "quarter", "day") or (unit.value == "month" and in_year):
                 yield {unit.value: number}, unit.end
         elif mark := self._word(end, "mark"):
             if mark.value != "year" or number in _YEARS:
                 yield {mark.value: number}, mark.end
-            elif (len(text.at(at)) == 2 and not 10 <= number <= 15) or (end - at == 2 and None not in spelled[:2]):
+            elif (len(text.at(at)) == 2 and (self._month_at(mark.end) or not 10 <= number <= 15)) or (
+                end - at == 2 and None not in spelled[:2]
+            ):
                 yield {"year": self._century(number)}, mark.end
         elif ago := self._word(end, "days_away"):
             sign, origin = ago.value
@@ -145,6 +156,10 @@ class PartReader:
             if mark and mark.value in ("month", "quarter"):  # the 1 of 1到3月
                 yield {mark.value: number}, end
 
+    def _month_at(self, at: int) -> bool:
+        number = numbers.whole(self.text, at)
+        return number is not None and self.text.at(number[1]) == "月"
+
     def _is_day(self, at: int, end: int) -> bool:
         """A bare number is a day only beside a month's name or in a range: not in "top 5 in May" or "03/04/2026"."""
         text = self.text
@@ -152,7 +167,7 @@ class PartReader:
             return False
         if text.at(end) == "-" and text.at(end + 2) == "月":
             return False
-        after = end + (text.at(end) in ("of", "-", "/"))
+        after = end + (text.at(end) in ("of", "-", "/", "."))
         if any("day" not in parts for parts, _ in self._in_digits(self._skip(end, "of"))):
             return False
         beside = [self._word(index, "part") for index in (after, at - 1, at - 2) if index >= 0]

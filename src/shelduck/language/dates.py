@@ -9,8 +9,9 @@ from shelduck.semantic.request import Grain
 DAY = dt.timedelta(days=1)
 MONTHS_IN = {"month": 1, "quarter": 3, "half": 6, "year": 12}
 Parts = dict[str, Any]
-"""What was named: year, half, quarter, month, day, weekday, weekend, first, basis (fiscal or calendar), `shift`
-(a unit and how many from the present one) and `lean` (the "last" of "last May")."""
+"""What was named: year, half, quarter, month, week (ISO), day, weekday, weekend, third (of a month), `nth` (which
+one of a weekday), `edge` (its first or last units), basis (fiscal or calendar), `shift` (a unit and how many from the
+present one) and `lean` (the "last" of "last May")."""
 Days = tuple[dt.date, dt.date, Grain | None]
 
 
@@ -46,7 +47,7 @@ class Calendar:
         basis, lean, weekday = parts.pop("basis", None), parts.pop("lean", None), parts.get("weekday")
         if weekday is not None and ("day" in parts or parts.get("shift", ("",))[0] == "day"):
             del parts["weekday"]
-            found = self.resolve(parts)
+            found = self.resolve(parts | {"shift": ("month", 0)} if len(parts) == 1 and "day" in parts else parts)
             if found[0].weekday() != weekday:
                 raise ValueError
             return found
@@ -64,6 +65,11 @@ class Calendar:
 
     def _nearest(self, parts: Parts, basis: str | None, lean: int | None) -> Days:
         """A month, quarter or day with no year: the latest begun, unless "this", "last" or "next" says otherwise."""
+        if parts.keys() == {"week"} and lean is None:
+            found = self._within(self.floor("year"), "year", parts)
+            if found[0] > self.today:
+                raise ValueError
+            return found
         weekly = bool(parts.keys() & {"weekday", "weekend"})
         if not (weekly or parts.keys() & {"half", "quarter", "month"}) or ("weekend" in parts and lean is None):
             raise ValueError
@@ -81,11 +87,22 @@ class Calendar:
         if unit == "week" and len(parts) == 1 and parts.keys() & {"weekday", "weekend"}:
             start += DAY * ((parts.get("weekday", 5) - start.weekday()) % 7)
             return (start, start + 2 * DAY, None) if "weekend" in parts else days(start, "day")
+        if unit == "year" and parts.keys() == {"week"}:
+            if self.settings.first_weekday or self.settings.first_month > 1:
+                raise ValueError  # only ISO weeks have agreed numbers
+            return days(dt.date.fromisocalendar(start.year, parts["week"], 1), "week")
         if unit == "year" and (inner := next((u for u in ("half", "quarter", "month") if u in parts), None)):
             number = parts.pop(inner)
             if not 1 <= number <= 12 // MONTHS_IN[inner]:
                 raise ValueError
             start, unit = add(start, inner, (number - start.month) % 12 if inner == "month" else number - 1), inner
+        if unit == "month" and parts.keys() == {"third"}:
+            first = start + 10 * parts["third"] * DAY
+            return first, first + 10 * DAY if parts["third"] < 2 else add(start, unit, 1), None
+        if unit == "month" and parts.keys() == {"nth"}:
+            nth, weekday = parts.pop("nth")
+            fitting = range(1 + (weekday - start.weekday()) % 7, (add(start, unit, 1) - start).days + 1, 7)
+            parts["day"] = fitting[-1] if nth < 0 else fitting.start + 7 * (nth - 1)
         if unit == "month" and "day" in parts:
             start, unit = start.replace(day=parts.pop("day")), "day"
         found = days(start, unit)

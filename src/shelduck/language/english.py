@@ -21,32 +21,44 @@ TIME: Table = {
     **{("part", ("half", n)): f"h{n}|{n}h" for n in (1, 2)},
     ("part", ("weekend", True)): "weekend|week end",
     ("part", ("shift", ("day", 0))): "today|this day|current day|current date",
-    ("part", ("shift", ("day", -1))): "yesterday|previous day|prior day|a day ago",
+    ("part", ("shift", ("day", -1))): "yesterday|yday|previous day|prior day|a day ago",
     ("part", ("shift", ("day", -2))): "day before yesterday",
     ("part", ("shift", ("day", 1))): "tomorrow|tmr|next day",
     ("part", ("shift", ("day", 2))): "day after tomorrow",
     **{("part", ("shift", (unit, -2))): f"{unit} before last" for unit in ("week", "month", "quarter", "year")},
     **{("part", ("shift", (unit, 2))): f"{unit} after next" for unit in ("week", "month", "quarter", "year")},
+    ("part", ("shift", ("day", 7))): "a week from today",
+    ("part", ("shift", ("day", -7))): "a week ago today|this day last week",
+    ("part", ("shift", ("month", -12))): "this month last year",
+    ("part", ("shift", ("quarter", -4))): "this quarter last year",
     ("shift", 0): "this|current|present",
     ("shift", -1): "last|previous|prior|prev|preceding",
-    ("shift", 1): "next|following|coming|upcoming",
+    ("shift", 1): "next|following|coming|upcoming|this coming",
     ("unit", "day"): "day|days",
-    ("unit", "week"): "week|weeks|wk",
+    ("unit", "week"): "week|weeks|wk|w",
     ("unit", "month"): "month|months",
     ("unit", "quarter"): "quarter|quarters|qtr",
     ("unit", "half"): "half|half year",
     ("unit", "year"): "year|years|yr",
     ("basis", "fiscal"): "fiscal|financial|fy",
     ("basis", "calendar"): "calendar|cy",
-    ("edge", 1): "first",
+    ("edge", 1): "first|1st",
     ("edge", -1): "last|final",
     ("recent", 0): "last|most recent|latest|recent",
     ("recent", 1): "past|this past|trailing|rolling",
+    ("ahead", None): "next|coming|upcoming",
+    ("within", None): _each("|,", "including today|inclusive of today") + "|(including today)",
+    ("week_of", False): "week of",
+    ("week_of", True): _each("week", "commencing|beginning|starting|commencing on|beginning on|starting on"),
+    ("decade", None): "s",
     ("full", None): "full|complete|completed|whole",
     ("days_away", (-1, 0)): "days ago|day ago|days before today",
     ("days_away", (-1, -1)): "days before yesterday",
     ("days_away", (1, 0)): "days from now|days from today|days after today",
     ("days_away", (1, 1)): "days from tomorrow|days after tomorrow",
+    ("days_away", (7, 0)): _each("week|weeks", "from today"),
+    ("days_away", (7, 1)): _each("week|weeks", "from tomorrow"),
+    ("days_away", (-7, 0)): _each("week|weeks", "ago today|before today"),
     ("to_date", "week"): "week to date|wtd|this week to date",
     ("to_date", "month"): "month to date|mtd",
     ("to_date", "quarter"): "quarter to date|qtd",
@@ -56,7 +68,7 @@ TIME: Table = {
     ("open", "since"): "since|starting|starting from|starting in|starting on|on or after|in or after|"
     + _each("since the", "start of|beginning of"),
     ("open", "after"): "after|later than",
-    ("open", "before"): "before|prior to|earlier than",
+    ("open", "before"): "before|prior to|earlier than|pre -",
     (
         "open",
         "until",
@@ -64,7 +76,10 @@ TIME: Table = {
     ("open_after", "since"): "onwards|onward|or later|and later|or after",
     ("open_after", "until"): "or earlier|and earlier|or before",
     ("this_year", None): "of the year",
-    ("year_start", None): "the year|year",
+    **{
+        ("since_start", unit): _each("since the|since", _each("start of|beginning of", f"the {unit}|{unit}"))
+        for unit in ("week", "month", "quarter", "year")
+    },
     ("from", None): "from",
     ("between", None): "between",
     ("to", None): "to|through|thru|until|till|-|~|up to",
@@ -91,26 +106,37 @@ GRAMMAR: Table = {
             _each("i want|i need|i'd like|i would like|we need|we want", "|to see|to know|to check|to get"),
             "do you know|i wonder|i was wondering|for me|for us|are there|were there|is there|in the database",
             "what's|whats|what is|what are|what was|what were|what're|what has been|figures|numbers|look like|"
-            "looking|doing",
+            "looking|doing|name the|name our|make it|make that|quick question|actually|just wondering|"
+            "out of curiosity|`|"
+            "how's|visualize|visualise|summarize|summarise|summary of|overview of|report on",
         )
     ),
     ("article", None): "the|a|an|our|my",
     ("list", None): "list|list of|list out|return the",
     ("have", None): "have|has|had|having|do|does|did|been|that|who|where|whose|get|got|gets|make|makes|made|see|saw|"
     "generate|generates|generated|generating|bring in|brings in|brought in|earn|earns|earned|achieve|achieved|exist|"
-    "take in|took in|came in|come in|occurred|happened|contribute|contributes|contributed|produce|produces|drove",
+    "take in|took in|came in|come in|occurred|happened|contribute|contributes|contributed|produce|produces|drove|"
+    "drive|drives|produced|sees|take place|takes place|took place|come to|came to|comes to|amount to|amounted to|"
+    "add up to|stand at",
     ("verb", "any"): "place|placed|receive|received|record|recorded|log|logged|incur|incurred|create|created|handle|"
-    "handled|submitted|collect",
+    "handled|handles|submit|submitted|collect|raise|raised|filed|write|wrote|written|issued",
+    ("verb", "send"): "send|sends|sent|sent out|send out|went|went out|go out|dispatch|dispatched",
     ("verb", "new"): "new",
     ("verb", "cost"): "spend|spent|spent on|spend on|pay in",
     ("verb", "sale"): "sell|sells|sold|selling|buy|bought|purchased",
     ("is", None): "is|are|was|were|be|=|equals|equal to|being|named|called|make up|makes up|made up|account for|"
     "accounts for|accounted for|represent|represents",
     ("amount", None): "how much|how much is|how much was|amount of|how high|how big",
-    ("prep", "in"): "in|for|of|on|at|during|within|across|among|inside|throughout|over|located in|based in",
-    ("prep", "from"): "from|came from|come from|comes from|coming from",
-    ("prep", "to"): "to",
-    ("prep", "with"): "with|came through|came via|come through|via|through|using|under",
+    ("prep", "in"): "in|for|of|on|at|during|within|across|among|inside|throughout|over|located in|based in|"
+    + _each("for|in|during|over", "the period|the period of"),
+    ("duration", None): "how long",
+    **{("measure", unit): f"{unit}|{unit}s" for unit in ("second", "minute", "hour", "day", "kg", "km", "mile")},
+    ("prep", "from"): "from|came from|come from|comes from|coming from|out of",
+    (
+        "prep",
+        "to",
+    ): "to|go to|goes to|went to|going to|belong to|belongs to|work in|works in|work at|live in|lives in|living in",
+    ("prep", "with"): "with|came through|came via|come through|via|through|using|under|containing|contain|contains",
     ("by", None): "by|in terms of|based on|according to|measured by|"
     + _each("broken down|broken out|split|grouped|group|breakdown|break down|segmented|sliced|split up|split out", "by")
     + "|"
@@ -123,10 +149,14 @@ GRAMMAR: Table = {
     ("their", None): "and their|with their|and its|with its|along with their",
     ("truth", True): "true|yes",
     ("truth", False): "false|no",
+    ("blank", None): "missing|empty|blank|null|not set",
+    ("lacking", None): "no|without",
+    ("echo", None): _each("?|.", "return|return their"),
     ("name", None): "name|names|level|levels",
     ("all", None): "all|all of|all the",
     ("ever", None): "all time|of all time|ever|so far|to date|lifetime",
     ("now", None): "now|currently|current|right now|at the moment|at present|latest",
+    ("now", "left"): "left|remaining|on hand",
     ("and", None): "and|&|as well as|along with|together with|plus|and also|, and",
     ("both", None): "both",
     ("comma", None): ",",
@@ -138,7 +168,10 @@ GRAMMAR: Table = {
         "wide",
     ): "not|neither|excluding|exclude|except|except for|without|other than|outside|outside of|apart from|but not|"
     "aside from|besides|ignoring|not including|not counting|leaving out|leave out|!=|isn't|aren't|wasn't|weren't|"
-    "haven't|hasn't|hadn't|didn't|don't|doesn't|all but|everything but|everything except|everywhere except",
+    "haven't|hasn't|hadn't|didn't|don't|doesn't|all but|everything but|everything except|everywhere except|"
+    "everyone except|everyone but|if we exclude|if you exclude|omit|omitting|filter out|excl|excl.|"
+    "with the exception of",
+    ("dismiss", None): "remove|drop|take out",
     ("not", "tight"): "non|no",
     (
         "only",
@@ -146,9 +179,11 @@ GRAMMAR: Table = {
     ): "only|just|filter to|filtered to|filter by|filter that to|filter it to|filter for|narrow it to|"
     "limited to|restrict to|alone",
     ("which", None): "which|what",
-    ("who", None): "who is|who are|who was|who were|which one|which is|which was",
+    ("who", None): "who is|who are|who was|who were|which one|which is|which was|which of them|which of those",
     ("top", True): "top|top -",
     ("top", False): "bottom|bottom -",
+    ("first", True): _each("ranks|ranked|comes|came", "first") + "|number one|#1",
+    ("first", False): _each("ranks|ranked|comes|came", "last"),
     ("most", (True, "many")): "most",
     ("most", (False, "many")): "least|fewest",
     ("most", (True, "high")): "highest|greatest|maximum|max|peak",
@@ -157,7 +192,10 @@ GRAMMAR: Table = {
     ("most", (False, "size")): "smallest|shortest",
     ("most", (True, "good")): "best|best performing|top performing|strongest|performed best|leading",
     ("most", (False, "good")): "worst|worst performing|weakest|performed worst",
-    ("compare", ">"): "over|above|more than|greater than|higher than|exceeding|exceeds|exceeded|exceed|in excess of|>",
+    (
+        "compare",
+        ">",
+    ): "over|above|more than|greater than|higher than|exceeding|exceeds|exceeded|exceed|in excess of|upwards of|>",
     ("compare", ">="): "at least|no less than|not less than|no fewer than|>=|≥|greater than or equal to",
     ("compare", "<"): "under|below|less than|fewer than|lower than|<",
     ("compare", "<="): "at most|no more than|not more than|<=|≤|less than or equal to",
@@ -167,6 +205,7 @@ GRAMMAR: Table = {
     ("currency", None): "$|€|£|¥|dollars|usd|euros|yuan",
     ("percent", None): "%|percent|per cent",
     ("aggregate", "sum"): "total|sum|sum of|combined|totals",
+    ("aggregate", "amount"): "total amount of|total value of",
     ("aggregate", "whole"): "overall|in total|altogether|in all|grand total",
     ("aggregate", "count"): "how many|number of|count|count of|count the number of|no. of|# of|num of|counts",
     ("aggregate", "volume"): "volume|volume of",
@@ -175,13 +214,13 @@ GRAMMAR: Table = {
     ("aggregate", "median"): "median",
     ("aggregate", "max"): "maximum|max|highest|largest",
     ("aggregate", "min"): "minimum|min|lowest|smallest",
-    ("share", None): "share|shares|percentage|percentages|percent|%|proportion|fraction|portion|mix|contribution|"
+    ("share", None): "share|shares|percentage|percentages|percent|%|proportion|fraction|portion|part|mix|contribution|"
     + _each("share|percentage|percent|%|proportion", "of total|of the total|share"),
     ("as", None): "as",
     ("running", "strict"): "running total|running sum|cumulative|cumulatively|running|accumulated",
     ("trend", None): "trend|trends|over time",
     ("change", (None, None)): "percent change|percentage change|% change|"
-    "growth|growth rate|change|grow|grew|grown|changed|increase|growth rates|changes",
+    "growth|growth rate|change|grow|grew|grown|changed|increase|growth rates|changes|go up|go down|go up or down",
     ("change", ("year", "year")): "yoy|y/y|year over year|year on year",
     ("change", ("previous", "quarter")): "qoq|quarter over quarter|quarter on quarter",
     ("change", ("previous", "month")): "mom|m/m|month over month|month on month",
@@ -197,28 +236,28 @@ GRAMMAR: Table = {
     },
     ("earlier", None): "previous|prior|preceding",
     ("sort", None): "sort|sorted|rank|ranked|ranking|sort it|sort them|sort that|rank them",
-    ("sort_by", None): "order by|ordered by|in order of",
+    ("sort_by", None): "order by|ordered by|in order of|" + _each("order|sort", "the results by|results by"),
     ("direction", True): "descending|desc|in descending order|decreasing|highest first|largest first|biggest first|"
     + _each("|from", "highest to lowest|high to low|largest to smallest|most to least"),
     ("direction", False): "ascending|asc|in ascending order|increasing|lowest first|smallest first|"
     + _each("|from", "lowest to highest|low to high|smallest to largest|least to most"),
     ("alphabetical", None): "alphabetically|in alphabetical order",
     ("as_of", "until"): "as of|as at|as of the end of",
-    ("as_of", "end"): "end of|close of",
+    ("as_of", "end"): "end of|close of|closing|ending",
     **{("closing", unit): f"{unit} end|end of {unit}" for unit in ("week", "month", "quarter", "year")},
     **{("grain", unit): f"{unit}|{unit}s" for unit in ("week", "month")},
     ("grain", "day"): "day|days|date|dates",
     ("grain", "quarter"): "quarter|quarters|fiscal quarter|fiscal quarters",
     ("grain", "year"): "year|years|fiscal year|fiscal years",
     ("series", "day"): "daily|day by day|on a daily basis",
-    ("series", "week"): "weekly|week by week|on a weekly basis",
-    ("series", "month"): "monthly|month by month|on a monthly basis",
+    ("series", "week"): "weekly|week by week|week to week|on a weekly basis",
+    ("series", "month"): "monthly|month by month|month to month|on a monthly basis",
     ("series", "quarter"): "quarterly|quarter by quarter|on a quarterly basis",
     ("series", "year"): "yearly|annual|annually|year by year|on a yearly basis",
     (
         "again",
         "same",
     ): "what about|how about|same|same for|same but|same thing|the same|but|then|those|them|it|these|ones|now",
-    ("again", "instead"): "instead",
+    ("again", "instead"): "instead|switch to|change it to|change that to|no ,",
     ("again", "also"): "also|too|as well|further|add|then also",
 }

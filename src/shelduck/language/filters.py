@@ -6,7 +6,7 @@ from shelduck.language.lattice import Options
 from shelduck.language.phrases import Item, Unclear
 from shelduck.language.rewrite import Rule, Scope, keep, one, pick
 from shelduck.language.text import words
-from shelduck.semantic.request import Filter
+from shelduck.semantic.request import Filter, Operator
 
 _AGAINST = {
     "to": {"origin", "source", "from", "departure", "sender", "pickup", "start"},
@@ -53,7 +53,11 @@ def _numeric(scope: Scope, items: list[Item]) -> list[Item] | None:
         return None
     negated = bool(pick(items, "not"))
     if tests:
-        if listing.kind != "number" or negated or any(amount.unit == "percent" for _, amount in tests[0].value):
+        if (
+            listing.kind != "number"
+            or negated
+            or any(amount.unit not in (None, "currency") for _, amount in tests[0].value)
+        ):
             return None
         made = [Filter(name, operator, (amount.value,)) for operator, amount in tests[0].value]
     else:
@@ -74,6 +78,18 @@ def _truth(scope: Scope, items: list[Item]) -> list[Item] | None:
     if not listing or listing.kind != "boolean":
         return None
     return one("filter", Choice(Filter(items[0].value, "in", (items[-1].value,)), True), items)
+
+
+def _blank(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """ "Tickets with no channel"; but "no channel" alone may lift a grouping."""
+    name, text = pick(items, "dim")[0], scope.lattice.text
+    if items[0].kind == "lacking":
+        bare = text.at(name.start - 1) == "without"
+        listing = scope.lattice.listing(name.value)
+        if bare or "metric" not in scope.kinds or not listing or listing.kind == "boolean":
+            return None
+    operator: Operator = "is not null" if pick(items, "not") else "is null"
+    return one("filter", Choice(Filter(name.value, operator), True), items)
 
 
 def _choose(scope: Scope, items: list[Item]) -> list[Item]:
@@ -147,8 +163,10 @@ RULES = (
     Rule("number", f"dim (is|prep)? not? number ({_LIST} number)*", _numeric),
     Rule("number", f"number ({_LIST} number)* dim", _numeric),
     Rule("test", "test dim", _numeric),
+    Rule("blank", "dim is? not? blank | blank dim", _blank),
+    Rule("lacking", "lacking dim", _blank),
     Rule("truth", "dim is? truth", _truth),
-    Rule("value", "dim (is|prep)? not? value", _qualify),
+    Rule("value", "dim (is|prep | have (?= is|not) is?)? not? value", _qualify),
     Rule("value", "value (dim|noun)", _qualify),
     Rule("noun", "noun is value", _qualify),
     Rule("noun", f"(?<= value) noun (?= {_LIST} prep? value noun)", keep()),

@@ -15,6 +15,7 @@ from shelduck.language.messages import explain
 from shelduck.language.phrases import Item, Unclear
 from shelduck.language.readings import Listing, MetricReading, Reading, Recognised, Slot, Values, VerifiedReading
 from shelduck.language.request import build
+from shelduck.language.slots import refill
 from shelduck.language.text import Language, Text
 from shelduck.language.vocabulary import Vocabulary
 from shelduck.semantic import Model
@@ -22,6 +23,7 @@ from shelduck.semantic.request import MetricRequest
 
 _TOKENS = 160
 _COVERS = 256
+_FEW = 30
 
 
 class _NoValues:
@@ -87,7 +89,7 @@ class Interpreter:
         language = lattice.text.language
         matches = self._templates.match(lattice)
         if not matches and isinstance(last, VerifiedReading):
-            slots = templates.refill(lattice, last.query, templates.slots_of(last.query, last.arguments))
+            slots = refill(lattice, last.query, templates.slots_of(last.query, last.arguments))
             if slots:
                 wording = max(last.query.questions, key=lambda question: Text(question).language == language)
                 matches = [templates.Match(last.query, wording, slots)]
@@ -166,6 +168,9 @@ class Interpreter:
     def _unanswered(self, lattice: Lattice, unclear: Unclear) -> Unanswered:
         language = lattice.text.language
         pieces, words = lattice.best()
+        if words and not self._model.config.settings.model:  # else nobody is shown them
+            self._explain_values(lattice, _of(pieces, "dim"))
+            pieces, words = lattice.best()
         reason = "unknown" if words else "metric" if unclear.reason == "unknown" else unclear.reason
         if not words and unclear.items:
             words = [lattice.source(*unclear.items)]
@@ -177,6 +182,14 @@ class Interpreter:
         return Unanswered(
             explain(reason, [word[:80] for word in words[:8]], unclear.detail, language), words, suggestions
         )
+
+    def _explain_values(self, lattice: Lattice, named: list[str]) -> None:
+        """A value is not an unknown word. Of very many dimensions, only the likely ones are read to find that out."""
+        dimensions = self._model.dimensions
+        slots = [kind for query in self.similar(lattice.text.raw, 3) for kind in query.parameters.values()]
+        likely = [*named, *(kind.dimension for kind in slots if isinstance(kind, DimensionSlot))]
+        few = len(list(islice(dimensions, _FEW + 1))) <= _FEW
+        lattice.add_values(dimensions if few else filter(dimensions.__contains__, likely))
 
     def _answerable(self, questions: Iterable[str], count: int) -> list[str]:
         found: list[str] = []

@@ -21,7 +21,7 @@ _VALUE_TOKENS = 24
 _STEPS = 4_000
 _GLUE = frozenset(("filler", "article", "prep", "and", "or", "is", "have", "by", "as", "again", "counter", "comma"))
 _DEARER = frozenset(("value", "noun", "metric", "number"))
-_DOUBTFUL = frozenset(("verb", "series", "now"))
+_DOUBTFUL = frozenset(("verb", "series", "now", "blank", "compare"))
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -56,6 +56,18 @@ class Lattice:
             self.edges.append(found)
         for item in find_periods(text, today, vocabulary.model.config.settings):
             self.edges[item.start].append(item)
+        if "many" in tokens:
+            self._add_split_name(tokens.index("many") + 1)
+
+    def _add_split_name(self, start: int) -> None:
+        """ "How many users were active" names active_users, and "how many doses were given" doses_given."""
+        tokens = self.text.tokens
+        for at in range(start + 1, min(start + 4, len(tokens) - 1)):
+            if tokens[at] in ("are", "were") and not self.edges[at + 1]:
+                noun, state = " ".join(tokens[start:at]), tokens[at + 1]
+                for key in (f"{noun} {state}", f"{state} {noun}"):
+                    named = [value for kind, value in self.vocabulary.names.meanings(key) if kind == "metric"]
+                    self.edges[start] += [Item("metric", mention, start, at + 2) for mention in named]
 
     @cached_property
     def periods(self) -> Periods:
@@ -63,6 +75,10 @@ class Lattice:
 
     def items(self, kind: str) -> list[Item]:
         return [item for edges in self.edges for item in edges if item.kind == kind]
+
+    def is_also(self, item: Item, kind: str) -> bool:
+        """Whether the same words have a meaning of this kind."""
+        return (kind, item.end) in [(other.kind, other.end) for other in self.edges[item.start]]
 
     def source(self, *items: Item) -> str:
         return self.text.source(min(item.start for item in items), max(item.end for item in items))
@@ -85,8 +101,10 @@ class Lattice:
 
     def add_verbs(self, metrics: Iterable[str]) -> None:
         """Add the otherwise unknown verbs that only repeat what one of the metrics counts."""
+        subjects = [*self.items("dim"), *self.items("noun"), *self.items("value")]
         for at, token in enumerate(self.text.tokens):
             verbal = token.endswith("ed") or self.text.at(at - 1) in ("we", "they") or self.text.at(at + 1) == "up"
+            verbal = verbal or ("did" in self.text.tokens[:at] and any(one.end == at for one in subjects))
             if verbal and all(item.kind in ("metric", "noun") for item in self.edges[at]):
                 end = at + 1 + (self.text.at(at + 1) == "up")
                 verb = " ".join(self.text.tokens[at:end])
@@ -162,8 +180,10 @@ class Lattice:
 
     def _doubtful(self, item: Item) -> bool:
         """Whether a word of the grammar stands where a value could: "annual subscriptions", "orders received"."""
-        if item.kind not in ("series", "now"):
-            return item.kind == "verb"
+        if item.kind == "compare":  # "patients under 18"
+            return any(one.end == item.start for one in (*self.items("dim"), *self.items("noun")))
+        if item.kind not in ("series", "now") or item.value == "left":
+            return item.kind in _DOUBTFUL
         following = self.edges[item.end] if item.end < len(self.edges) else []
         return any(other.kind == "metric" and self.vocabulary.is_count(other.value.name) for other in following)
 

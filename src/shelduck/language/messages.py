@@ -58,6 +58,10 @@ REASONS = {
         "{0} could be about any of a row's lines or about all of them.",
         "{0}可能指任一明细，也可能指全部明细。",
     ),
+    "joined": (
+        "{0} could be those who joined then or those who were active then. Say 'new' for the first.",
+        "{0}可能指当时新增的，也可能指当时活跃的。如指前者，请说“新增”。",
+    ),
     "follow_up": (
         "I could not tell how {0} changes the last question. Ask it in full.",
         "我无法确定{0}如何修改上一个问题，请完整提问。",

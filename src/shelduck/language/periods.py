@@ -11,13 +11,13 @@ from shelduck.errors import QueryError
 from shelduck.language import numbers
 from shelduck.language.date_parts import PartReader, time_phrases
 from shelduck.language.dates import DAY, Calendar, Days, Parts, add, days
-from shelduck.language.phrases import Item, Unclear
+from shelduck.language.phrases import Item, Unclear, kinds
 from shelduck.language.text import Text
 from shelduck.semantic.request import Period
 
 _NO_DATE = (ValueError, OverflowError)
-_OPENERS = frozenset(
-    ["part", "shift", "basis", "unit", "edge", "recent", "to_date", "so_far", "open", "from", "between", "kind_of"]
+_OPENERS = kinds(
+    "part shift basis unit edge recent ahead to_date so_far open since_start from between kind_of week_of century"
 )
 _NEIGHBOURS = ("top", "bottom", "over", "on", "?", ".", "'", "\\", *"共家名位种款多几")
 
@@ -77,7 +77,7 @@ class Periods(PartReader):
         if token not in _tokens()[0] and not token[0].isdigit():
             return []
         found = []
-        for rule in (self._dates, self._recent, self._introduced):
+        for rule in (self._dates, self._recent, self._ahead, self._introduced, self._decade):
             with suppress(*_NO_DATE):
                 for period, parts, end in rule(start):
                     if self.text.tokens[end - 1 : end + 1] != ["一", "共"]:  # 上周一共 is "last week in all"
@@ -124,7 +124,8 @@ class Periods(PartReader):
             yield Period(first, last, unit), parts, end
             if (word := self._word(end, "so_far")) and first < self.tomorrow:
                 current = last >= self.tomorrow
-                if current or word.value == "until":
+                earlier = "shift" in parts and self.text.at(word.end - 1) == "date"  # "last year to date"
+                if current or (word.value == "until" and not earlier):
                     yield Period(first, self.tomorrow, unit if current else None), {}, word.end
             if (word := self._word(end, "open_after")) and not self._ranks(word):
                 yield _open(word.value, first, last), {}, word.end
@@ -174,8 +175,14 @@ class Periods(PartReader):
         if word := words.get("open"):
             for (first, last, _), _, end in self._resolved(self._skip(word.end, "the")):
                 yield _open(word.value, first, last), {}, end
-            if word.value == "since" and (inner := self._word(word.end, "year_start")):
-                yield Period(self.calendar.floor("year"), None), {}, inner.end
+        if word := words.get("since_start"):
+            yield Period(self.calendar.floor(word.value), None), {}, word.end
+        if word := words.get("week_of"):
+            for (day, _, unit), _, end in self._resolved(self._skip(word.end, "the")):
+                begins = Calendar(day, self.calendar.settings).floor("week")
+                if unit == "day":
+                    first = day if word.value else begins
+                    yield Period(first, first + 7 * DAY, "week" if first == begins else None), {}, end
         if word := words.get("from"):
             yield from self._dates_from(self._skip(word.end, "the"))
         if word := words.get("between"):
@@ -196,7 +203,7 @@ class Periods(PartReader):
         full = self._word(at, "full")
         unit = self._word(full.end if full else at, "unit")
         count = count or int(self.text.at(at) == "半")
-        if not unit or not (count or full):
+        if not unit or not (count or full) or (unit.value == "day" and self.text.at(at - 1) == "past"):
             return
         if full:
             end = self.calendar.floor(unit.value)
@@ -204,6 +211,22 @@ class Periods(PartReader):
         elif unit.value != "quarter":  # "the last two quarters" may or may not hold the present one
             first = add(self.calendar.today, unit.value, -count) + DAY
             yield Period(first, self.tomorrow), {}, self._skip(unit.end, "within")
+
+    def _ahead(self, start: int) -> Iterator[tuple[Period, Parts, int]]:
+        """ "The next 7 days" begin tomorrow."""
+        if (word := self._word(start, "ahead")) and (number := numbers.whole(self.text, word.end)):
+            unit = self._word(self._skip(number[1], "counter"), "unit")
+            if unit and number[0] and unit.value != "quarter":
+                yield Period(self.tomorrow, add(self.tomorrow, unit.value, number[0])), {}, unit.end
+
+    def _decade(self, start: int) -> Iterator[tuple[Period, Parts, int]]:
+        century = self._word(start, "century")
+        if not (number := numbers.whole(self.text, century.end if century else start)):
+            return
+        year, end = number[0] + (century.value if century else 0), number[1]
+        plural = self.text.at(end) == "'s" and self.text.at(start - 1) == "the"
+        if (plural or self._word(end, "decade")) and year % 10 == 0 and year % 100 and 1900 < year < 2100:
+            yield Period(dt.date(year, 1, 1), dt.date(year + 10, 1, 1)), {}, max(end + 1, self._skip(end, "decade"))
 
 
 def _anchored(first: Parts, second: Parts) -> bool:

@@ -114,11 +114,12 @@ def _key(found: Found, shown: list[str], mosts: list[Item]) -> tuple[str, Item |
 
 def _is_one_row(lattice: Lattice, mention: Item, sense: str) -> bool:
     """ "The biggest order" and "the highest sale" are about single rows."""
-    noun = mention.value.needs or any(
-        item.kind == "noun" for item in lattice.edges[mention.start] if item.end == mention.end
-    )
+    noun = mention.value.needs or lattice.is_also(mention, "noun")
     counted = noun and lattice.vocabulary.is_count(mention.value.name)
-    return bool((mention.value.inflected and mention.kind == "metric") or (counted and sense in ("size", "good")))
+    mass = sense == "many" and mention.value.needs == "sum"  # "the most weight"
+    return bool(
+        (mention.value.inflected and mention.kind == "metric" and not mass) or (counted and sense in ("size", "good"))
+    )
 
 
 def thresholds(lattice: Lattice, found: Found) -> list[Threshold]:
@@ -136,7 +137,7 @@ def thresholds(lattice: Lattice, found: Found) -> list[Threshold]:
                 if not (scale := vocabulary.percent_scale(name)):
                     raise Unclear("percent", item, detail=name.replace("_", " "))
                 value = Decimal(value) * scale / 100
-            elif unit == "currency" and vocabulary.countable(name):
+            elif unit and not vocabulary.is_measured_in(name, unit):
                 raise Unclear("rows", item)
             whole = operator == "<" and value == 1 and vocabulary.is_count(name)
             if whole or (value == 0 and operator in ("=", "<=")):

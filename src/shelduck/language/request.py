@@ -21,6 +21,9 @@ _SORTS = frozenset(("sort", "sorted", "direction", "alphabetical", "sort_key", "
 def build(lattice: Lattice, pieces: list[Item], last: MetricRequest | None) -> MetricRequest:
     """With `last`, the pieces are read as a follow-up to it."""
     items = checks.content(pieces)
+    for at, item in enumerate(items):
+        if item.kind == "echo":
+            return _echoed(lattice, build(lattice, items[:at], last), items[at + 1 :])
     named = tuple(dict.fromkeys(item.value.name for item in items if item.kind == "metric"))
     if not (named or last) or (last and not {*named} <= {*last.metrics}):
         raise Unclear("metric")
@@ -35,6 +38,21 @@ def build(lattice: Lattice, pieces: list[Item], last: MetricRequest | None) -> M
     if last and named and ("metric" in found and found.keys().isdisjoint(_RANKS)):
         raise Unclear("metric")  # a question that names its own metric starts afresh
     return _Builder(lattice, items, found, base, list(scope.metrics)).request()
+
+
+def _echoed(lattice: Lattice, request: MetricRequest, columns: list[Item]) -> MetricRequest:
+    """A closing "Return the country and the number of customers" may only name columns that the answer has."""
+    dimensions = lattice.vocabulary.model.dimensions
+    for item in rewrite(Scope(lattice, request.metrics, {item.kind for item in columns}), columns, RULES):
+        if item.kind == "metric":
+            shown = item.value.name in request.metrics and item.value.needs in (None, *item.value.said)
+        elif item.kind == "name":
+            shown = any(dimensions[name].sql.lower() == "name" for name in request.by)
+        else:
+            shown = item.kind in ("and", "comma", "their") or (item.kind == "dim" and item.value in request.by)
+        if not shown:
+            raise Unclear("words", item)
+    return request
 
 
 class _Builder:
@@ -91,7 +109,7 @@ class _Builder:
             return None
         subject = subjects[0]
         listed = "basis" in found and subject.start < found["basis"][0].start
-        wanted = self.ranked or listed or not found.keys().isdisjoint(("threshold", "their", "sort"))
+        wanted = self.ranked or listed or not found.keys().isdisjoint(("threshold", "their", "sort", "breakdown"))
         if len(subjects) > 1 or not (wanted or (self.following and self.again and subject.kind == "dim")):
             raise Unclear("subject", subjects[-1])
         first = next(iter(found.get("metric", ())), None)
@@ -141,7 +159,8 @@ class _Builder:
             return tuple(new), share_of, split
         dropped = {f.dimension for f in new if f.operator != "not in"} | {i.value for i in found.get("every", ())}
         old = [f for f in base.filters if f.dimension not in dropped]
-        widened = "also" in self.again or self.items[0].kind == "versus"
+        excluded = any(f.operator == "not in" and f.dimension in dropped for f in base.filters)
+        widened = "also" in self.again or self.items[0].kind in (("versus", "and") if excluded else ("versus",))
         if (
             new
             and (widened or base.share_of)

@@ -5,12 +5,10 @@ What they leave is read by `request`. A word that no rule takes and `request` do
 
 from typing import NamedTuple
 
-from shelduck.language import filters
+from shelduck.language import aggregates, filters
 from shelduck.language.lattice import Amount
-from shelduck.language.names import Mention
 from shelduck.language.phrases import Item, Unclear
 from shelduck.language.rewrite import Rule, Scope, become, keep, one, pick
-from shelduck.language.vocabulary import Vocabulary
 
 
 class Group(NamedTuple):
@@ -21,7 +19,8 @@ class Group(NamedTuple):
 
 
 def _unit(_: Scope, items: list[Item]) -> list[Item]:
-    unit = pick(items, "currency", "percent")[0].kind
+    word = pick(items, "currency", "percent", "measure")[0]
+    unit = word.value if word.kind == "measure" else word.kind
     return one("number", Amount(pick(items, "number")[0].value.value, unit), items)
 
 
@@ -40,6 +39,12 @@ def _range(scope: Scope, items: list[Item]) -> list[Item] | None:
 
 def _both(_: Scope, items: list[Item]) -> list[Item]:
     return one("test", items[0].value + items[-1].value, items)
+
+
+def _two_thresholds(scope: Scope, items: list[Item]) -> list[Item]:
+    """ "Revenue over 100 and fewer than 5 orders" is no range."""
+    split = items.index(pick(items, "test")[0]) + 1
+    return [*_threshold(scope, items[:split]), *_threshold(scope, items[items.index(pick(items, "test")[1]) :])]
 
 
 def _limit(scope: Scope, items: list[Item]) -> list[Item] | None:
@@ -92,47 +97,13 @@ def _closing(_: Scope, items: list[Item]) -> list[Item]:
     return [*one("as_of", "end", items), *one("group", Group(items[-1].value, True, "series"), items)]
 
 
-def _aggregated(scope: Scope, items: list[Item]) -> list[Item]:
-    """Aggregate words join their metric, which must be that kind of aggregate."""
-    metric = pick(items, "metric")[0]
-    said = metric.value.said | {item.value for item in pick(items, "aggregate")}
-    for word in pick(items, "aggregate"):
-        if not _agrees(scope.lattice.vocabulary, metric.value, word.value, said):
-            raise Unclear("aggregate", word, detail=metric.value.name.replace("_", " "))
-    if items[0].kind == "aggregate" and items[1].kind == "prep":
-        items = items[2:]
-    joined = metric.as_a("metric", metric.value._replace(said=said))
-    return [joined if item is metric else item for item in items if item.kind != "aggregate"]
-
-
-def _agrees(vocabulary: Vocabulary, mention: Mention, word: str, said: frozenset[str]) -> bool:
-    name = mention.name
-    aggregate = vocabulary.model.aggregate_of(name)
-    if word in ("whole", "many") or word == aggregate:
-        return True
-    if word == "sum":
-        return vocabulary.is_count(name) or (aggregate is None and mention.needs in (None, "sum"))
-    if word == "count":
-        return vocabulary.countable(name) or ("avg" in said and mention.needs == "avg" and aggregate == "avg")
-    if word == "volume":
-        return vocabulary.is_count(name)
-    if word == "distinct":
-        return aggregate == "count distinct" or (mention.needs == "count" and vocabulary.counts_rows(name))
-    return aggregate is None and word == "avg" and not vocabulary.terms(name).isdisjoint(("average", "avg", "平均"))
-
-
-def _afterwards(scope: Scope, items: list[Item]) -> list[Item] | None:
-    """An aggregate word after its metric: "order count", "revenue in total", 订单有多少个."""
-    text, word = scope.lattice.text, items[-1]
-    counts = text.at(word.start) in "多几" and not pick(items, "noun")
-    if len(items) > 2 and word.value not in ("sum", "whole", "many") and text.at(word.start) != "on" and not counts:
-        return None
-    return _aggregated(scope, items)
-
-
 def _basis(_: Scope, items: list[Item]) -> list[Item]:
     """What a ranking or a sort goes by."""
     return [item.as_a("basis", item.value) if item.kind == "metric" else item for item in items[1:]]
+
+
+def _ranked_on(scope: Scope, items: list[Item]) -> list[Item] | None:
+    return _basis(scope, items) if scope.lattice.text.at(items[0].start) in ("in", "on") else None
 
 
 def _sort_key(_: Scope, items: list[Item]) -> list[Item]:
@@ -183,6 +154,8 @@ def _when(scope: Scope, items: list[Item]) -> list[Item] | None:
     said = scope.lattice.text.tokens[items[0].start : period.end]
     if said[0] in ("over", "within", "in") and said[1:3] == ["the", "last"] and "shift" in parts:
         raise Unclear("rolling", period)
+    if said[0] == "over" and len(said) == 2 and said[1].isdecimal() and scope.kinds.isdisjoint(("dim", "grain")):
+        raise Unclear("rows", *items)  # "orders over 2000"
     return [period] if prep in ("in", "from") else None
 
 
@@ -199,6 +172,11 @@ def _but(scope: Scope, items: list[Item]) -> list[Item] | None:
     return one("not", "wide", items) if scope.lattice.text.at(items[0].start) == "but" else None
 
 
+def _dismissed(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """ "Drop Paris" is a follow-up, and "did revenue drop in Paris" is not."""
+    return None if "metric" in scope.kinds else one("not", "wide", items)
+
+
 def _means(_: Scope, items: list[Item]) -> list[Item]:
     """ "Orders by phone": before a value, "by" is only a preposition."""
     return one("prep", "with", items)
@@ -208,6 +186,7 @@ _KEY = "(dim|grain)"
 _MODIFIER = "(value|period|series|not|only|all|now|running)"
 RULES = (
     Rule("name", "(?<= dim) name | name prep (?= top|number|dim|all|each)", keep()),
+    Rule("place", "(?<= value) place", keep()),
     Rule("noun", "noun dim", _owned),
     Rule("versus", "metric (prep? (value|period))? versus aggregate* (value|period)? metric", _repeated),
     Rule("part_of", "metric part_of (aggregate|all|value|period|dim)* metric", _repeated),
@@ -215,6 +194,7 @@ RULES = (
     Rule("number", "value ((and|comma) value)+ number counter? dim", _counted),
     Rule("currency", "currency number | number currency", _unit),
     Rule("percent", "number percent | percent number", _unit),
+    Rule("measure", "(?<= compare) number measure", _unit),
     Rule("counter", "(?<= number|which|first) counter", keep()),
     Rule(
         "number",
@@ -223,26 +203,29 @@ RULES = (
     ),
     Rule("compare", "compare number", _test),
     Rule("bound", "number bound", _test),
+    Rule("test", "metric (is|have|prep)* test (and|again|comma) (have|prep)? test prep? metric", _two_thresholds),
     Rule("test", "test (and|again|comma)? test", _both),
     Rule("first", "first", _first),
     Rule("top", "top number grain? | number top", _limit),
     Rule("most", f"(most|which) number | number (?= metric? most | value* {_KEY} .* most)", _limit),
     Rule(
         "aggregate",
-        f"aggregate+ prep? ({_MODIFIER} | aggregate | (?<= aggregate) have | "
+        f"aggregate+ prep? ({_MODIFIER} | aggregate | (?<= aggregate) (have|verb) | "
         "(?<= value) (and|or|comma|versus|dim))* metric",
-        _aggregated,
+        aggregates.join,
     ),
     Rule(
         "aggregate",
         "metric (prep|period|value|is|have|verb|apart|comma|noun | dim (?= have|is|aggregate) | and (?! aggregate))* "
         "aggregate+",
-        _afterwards,
+        aggregates.join_trailing,
     ),
+    Rule("noun", "(?<= metric) each noun", aggregates.per_row),
     Rule("sort_by", "sort_by", lambda _, items: [*one("sort", None, items), *one("by", None, items)]),
     Rule("sort", f"sort by {_KEY}", _sort_key),
     Rule("sorted", f"by {_KEY} direction? sorted", _sort_key),
     Rule("by", f"by ({_MODIFIER}|most|share prep?)* metric", _basis),
+    Rule("top", "(?<= (top|limit) (dim|limit)) prep metric", _ranked_on),
     Rule("each", f"each value+ {_KEY}", _groups),
     *(
         Rule(
@@ -262,6 +245,8 @@ RULES = (
     Rule("by", "by (?= value)", _means),
     Rule("every", "(?<= every) again (?= value)", _but),
     Rule("each", "each (?= value (and|comma) value)", become("apart", "each")),
+    Rule("dismiss", "dismiss", _dismissed),
+    Rule("not", "not verb (?= prep value)", lambda _, items: items[::-1]),
     *filters.RULES,
     Rule("period", "prep period", _when),
     Rule("test", "(metric|basis) (period|filter)* (is|have|prep|between)* test | test prep? metric", _threshold),

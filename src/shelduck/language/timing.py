@@ -30,6 +30,7 @@ def timing(lattice: Lattice, found: dict[str, list[Item]], known: Timing) -> Tim
     if len(periods) == 2:
         period, grain = _joined(lattice, periods, grain, "apart" in found)
     elif periods:
+        _once(periods[0], grain)
         period = lattice.periods.following(periods[0].value, period) if period else periods[0].value.period
     elif "baseline" in found:
         period = _earlier(period, found["baseline"][0])
@@ -52,6 +53,15 @@ def timing(lattice: Lattice, found: dict[str, list[Item]], known: Timing) -> Tim
     if not wanted:
         return Timing(period, grain, compare)
     return _compared(period, grain, wanted, [*found.get("change", ()), *against], bool(against))
+
+
+def _once(said: Item, grain: Grain | None) -> None:
+    """ "March by year" is every March, which is not one period."""
+    parts = said.value.parts
+    if parts and parts.keys().isdisjoint(("year", "shift", "lean")):
+        weekly = parts.keys() == {"weekday"} and grain not in (None, "day")
+        if weekly or grain == "year":
+            raise Unclear("periods", said)
 
 
 def _baseline(said: Item, period: Period | None, grain: Grain | None) -> tuple[Compare, Grain | None]:

@@ -7,41 +7,23 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from shelduck.config.verified import SLOT, DimensionSlot, SlotType, VerifiedQuery
+from shelduck.config.verified import SLOT, SlotType, VerifiedQuery
 from shelduck.language import numbers
 from shelduck.language.dates import DAY
 from shelduck.language.lattice import Lattice
-from shelduck.language.phrases import Item
+from shelduck.language.phrases import Item, kinds
+from shelduck.language.slots import SILENT, fillings
 from shelduck.language.text import Text, keys, singular
 from shelduck.language.vocabulary import Vocabulary, grammar
 from shelduck.semantic.request import Period
 
-_SILENT = frozenset(("filler", "article", "list", "comma", "counter"))
 _SILENT_WORDS = frozenset(["have", "has", "had", "do", "does", "did", "that", "who", "which", "what", "有", "哪", "呢"])
-_MERGED = frozenset(
-    [
-        "is",
-        "not",
-        "and",
-        "or",
-        "by",
-        "each",
-        "top",
-        "most",
-        "compare",
-        "bound",
-        "aggregate",
-        "share",
-        "grain",
-        "series",
-        "dim",
-        "metric",
-        "number",
-    ]
-)
+_MERGED = kinds("is not and or by each top most compare bound aggregate share grain series dim metric number")
+_RECENT = {"last": 1, "past": 1, "近": 1, "最近": 2, "过去": 2}
+_BY_NUMBERS = frozenset(("last", "past", *"$¥#元最近过"))
+_DID = frozenset(("did", "didn't"))
 _IN = ("prep", "in")
 _EACH = ("each", None)
-_STRING_TOKENS = 12
 
 
 class Match(NamedTuple):
@@ -56,7 +38,8 @@ class _Node:
     def __init__(self) -> None:
         self.words: dict[Hashable, _Node] = {}
         self.slots: dict[SlotType, _Node] = {}
-        self.ends: list[tuple[VerifiedQuery, str]] = []
+        self.ends: list[tuple[VerifiedQuery, str, list[str]]] = []
+        """The queries that end here, each with its question and the names of the slots on the way."""
         self.needs: list[set[Hashable]] = []
         """After a slot: the words of each question that passes here."""
 
@@ -78,7 +61,7 @@ class Templates:
         pairs = [(query, question) for query in self.queries.values() for question in query.questions]
         tokens = [key.split(" ") for key in keys(SLOT.sub(" ", question) for _, question in pairs)]
         flexible = {*" ".join(grammar().meanings).split(" "), *self.vocabulary.names.tokens, *numbers.STARTS}
-        flexible |= set(map(singular, flexible))
+        flexible |= {*map(singular, flexible), *_RECENT, *"最近过去"}
         counts = Counter(chain.from_iterable(tokens))
         fixed = {token: n for token, n in counts.items() if token.isalpha() and singular(token) not in flexible}
         filed: dict[str, list[tuple[VerifiedQuery, str]]] = {}
@@ -91,7 +74,10 @@ class Templates:
         """The queries that the question fits with the fewest slots; more than one is an ambiguity."""
         if not self.queries:
             return []
-        anchors = [word for word in {"", *map(singular, lattice.text.tokens)} if word in self._filed]
+        said = {"", *map(singular, lattice.text.tokens)}
+        if not _DID.isdisjoint(said):
+            said |= set(map(_past, lattice.text.tokens))
+        anchors = [word for word in said if word in self._filed]
         if not anchors:
             return []
         walk = _Walk(lattice)
@@ -104,21 +90,25 @@ class Templates:
         if anchor not in self._tries:
             root = _Node()
             for query, question in self._filed[anchor]:
-                node = root
-                needs: set[Hashable] = set()
-                for at, part in enumerate(SLOT.split(question)):
-                    if at % 2:
-                        node = node.slots.setdefault(query.parameters[part], _Node())
-                        node.needs.append(needs)
-                        continue
-                    for symbol in self._symbols(Text(part), last=question.endswith(part)):
-                        node = node.words.setdefault(symbol, _Node())
-                        needs.add(symbol)
-                node.ends.append((query, question))
+                for wording in _wordings(query, question):
+                    self._add(root, query, wording).ends.append((query, question, SLOT.findall(wording)))
             self._tries[anchor] = root
         return self._tries[anchor]
 
-    def _symbols(self, text: Text, last: bool) -> list[Hashable]:
+    def _add(self, node: _Node, query: VerifiedQuery, wording: str) -> _Node:
+        needs: set[Hashable] = set()
+        parts, negative = SLOT.split(wording), _is_negative(Text(wording).tokens)
+        for at, part in enumerate(parts):
+            if at % 2:
+                node = node.slots.setdefault(query.parameters[part], _Node())
+                node.needs.append(needs)
+                continue
+            for symbol in self._symbols(Text(part), at == len(parts) - 1, negative):
+                node = node.words.setdefault(symbol, _Node())
+                needs.add(symbol)
+        return node
+
+    def _symbols(self, text: Text, last: bool, negative: bool) -> list[Hashable]:
         """A template's words, each phrase by its longest meaning. "In" is optional before a slot or "each"."""
         symbols: list[Hashable] = []
         at = 0
@@ -126,7 +116,7 @@ class Templates:
             items = self.vocabulary.at(text.tokens, at)
             if number := numbers.cardinal(text, at):
                 items.append(Item("number", (number[0], None), at, number[1]))
-            symbol, at = max(_readings(text, items, at), key=lambda reading: reading[1])
+            symbol, at = max(_readings(text, items, at, negative), key=lambda reading: reading[1])
             if symbol == _EACH and symbols[-1:] == [_IN]:
                 symbols.pop()
             if symbol is not None:
@@ -134,17 +124,57 @@ class Templates:
         return symbols[:-1] if symbols[-1:] == [_IN] and not last else symbols
 
 
-def _readings(text: Text, items: list[Item], at: int) -> Iterator[tuple[Hashable, int]]:
+def _wordings(query: VerifiedQuery, question: str) -> Iterator[str]:
+    """A question; and the same with its only period moved to the front, or past the slot that follows it."""
+    yield question
+    times = [f"{{{name}}}" for name, kind in query.parameters.items() if kind in ("period", "date")]
+    if len(times) != 1 or question.count(times[0]) != 1:
+        return
+    head, time, tail = question.partition(times[0])
+    if not tail.strip(" ?？."):
+        rest, _, last = head.rstrip().rpartition(" ")
+        yield f"{time} {rest if last in ('in', 'on', 'for', 'during') else head}"
+    elif not head and (slot := SLOT.match(tail)):
+        yield slot[0] + time + tail[slot.end() :]
+
+
+def _is_negative(tokens: list[str]) -> bool:
+    return any(token.endswith("n't") or token in ("not", "没", "未") for token in tokens)
+
+
+def _past(verb: str) -> str:
+    return verb.removesuffix("e") + "ed"
+
+
+def _beside_numbers(text: Text, at: int, negative: bool) -> Iterator[tuple[Hashable, int]]:
+    """Words that say little beside a number or a slot. "Not in 30 days" is "not in the last 30 days"."""
+    token = text.tokens[at]
+    end = at + _RECENT.get(token + text.at(at + 1), 1)
+    if token == "元":
+        counted = at == 0 or text.at(at - 1)[0].isdigit() or text.at(at - 1) in numbers.TOKENS
+    else:
+        counted = end == len(text.tokens) or bool(numbers.cardinal(text, end))
+    if counted and token in "$¥#元":
+        yield None, end
+    elif counted and "".join(text.tokens[at:end]) in _RECENT:
+        yield from ((symbol, end) for symbol in ((None, "last") if negative else ("last",)))
+
+
+def _readings(text: Text, items: list[Item], at: int, negative: bool) -> Iterator[tuple[Hashable, int]]:
     """What may be read at a token, the preferred first: a symbol (None for nothing), and the token after it."""
     token = text.tokens[at]
     grade = token == "a" and text.at(at + 1) in ("", "?", ".", "and", "or")
+    if token in _BY_NUMBERS:
+        yield from _beside_numbers(text, at, negative)
     for item in items:
         kind, value = item.kind, item.value
         if kind == "metric":
             if not (value.needs or value.inflected):
                 yield (kind, value.name), item.end
-        elif (kind in _SILENT and not grade) or kind == "which" or (kind, token) == ("who", "which"):
+        elif (kind in SILENT and not grade) or kind == "which" or (kind, token) == ("who", "which"):
             yield None, item.end
+        elif kind == "apart":
+            yield (None if not {"each", "per", "各", "每"}.isdisjoint(text.tokens) else kind), item.end
         elif kind in ("by", "each"):
             yield _EACH, item.end
         elif (kind, value) == _IN and token != "over":
@@ -153,6 +183,8 @@ def _readings(text: Text, items: list[Item], at: int) -> Iterator[tuple[Hashable
             yield (kind, value[0] if kind == "number" else value), item.end
     if token in _SILENT_WORDS and not (token == "who" and at == 0):
         yield None, at + 1
+    if token == "'s" and text.at(at - 1) in ("where", "who", "when", "how"):
+        yield ("is", None), at + 1
     yield singular(token), at + 1
 
 
@@ -160,7 +192,12 @@ class _Walk:
     def __init__(self, lattice: Lattice) -> None:
         self.lattice = lattice
         self.text = lattice.text
-        self._read = [list(_readings(self.text, items, at)) for at, items in enumerate(lattice.edges)]
+        tokens = self.text.tokens
+        negative = _is_negative(tokens)
+        self._read = [list(_readings(self.text, items, at, negative)) for at, items in enumerate(lattice.edges)]
+        for at in range(1, len(tokens)) if not _DID.isdisjoint(tokens) else ():
+            if tokens[at - 1] in ("not", "didn't"):  # "did not order" is "have not ordered"
+                self._read[at].append((_past(tokens[at]), at + 1))
         self._said = {symbol for readings in self._read for symbol, _ in readings}
 
     def matches(self, root: _Node) -> Iterator[Match]:
@@ -172,9 +209,9 @@ class _Walk:
                 continue
             seen.add(state)
             if at == len(self.text.tokens):
-                for query, question in node.ends:
-                    slots = dict(zip(SLOT.findall(question), values, strict=True))
-                    if all(slots[name] == value for name, value in zip(SLOT.findall(question), values, strict=True)):
+                for query, question, names in node.ends:
+                    slots = dict(zip(names, values, strict=True))
+                    if all(slots[name] == value for name, value in zip(names, values, strict=True)):
                         yield Match(query, question, slots)
                 continue
             for symbol, end in self._read[at]:
@@ -200,57 +237,12 @@ class _Walk:
         found = [
             (node.words[_EACH], item.end, values) for item in following if item.kind == "each" and _EACH in node.words
         ]
-        for start in {at, *(item.end for item in following if item.kind == "article")} - {len(self.text.tokens)}:
-            found += self._filled(node, start, values)
+        starts = {at}
+        for start in range(at, len(self.text.tokens)):
+            if start in starts:
+                found += self._filled(node, start, values)
+                starts |= {end for symbol, end in self._read[start] if symbol is None}
         return found
-
-
-def fillings(lattice: Lattice, kind: SlotType, at: int) -> Iterator[tuple[object, int]]:
-    """The values of a slot's type that start at a token, each with the token after it."""
-    if kind == "string":
-        yield from _strings(lattice, at)
-    elif isinstance(kind, DimensionSlot):
-        yield from _dimension_values(lattice, kind.dimension, at)
-    for item in lattice.edges[at]:
-        if item.kind == "number" and (kind == "number" or (kind == "integer" and isinstance(item.value.value, int))):
-            yield item.value.value, item.end
-        elif item.kind == "period" and kind == "period":
-            yield item.value.period, item.end
-        elif item.kind == "period" and kind == "date" and item.value.period.unit == "day":
-            yield item.value.period.start, item.end
-
-
-def _dimension_values(lattice: Lattice, name: str, at: int) -> Iterator[tuple[object, int]]:
-    if name not in lattice.vocabulary.model.dimensions:
-        return
-    lattice.add_values([name])
-    listing = lattice.listing(name)
-    for item in list(lattice.edges[at]):
-        found: tuple[object, ...] = item.value.get(name, ()) if item.kind == "value" else ()
-        if item.kind == "number" and listing:
-            key = " ".join(lattice.text.tokens[at : item.end])
-            found = (item.value.value,) if listing.kind == "number" else listing.values.get(key, ())
-        if len(found) == 1:
-            yield found[0], item.end
-            yield from (
-                (found[0], dim.end) for dim in lattice.items("dim") if (dim.value, dim.start) == (name, item.end)
-            )
-
-
-def _strings(lattice: Lattice, at: int) -> Iterator[tuple[object, int]]:
-    """Anything in quotes; else a few words, none of which could be a condition of its own."""
-    text = lattice.text
-    if (quote := text.at(at - 1)) in ("'", '"') and quote in text.tokens[at + 1 :]:
-        end = text.tokens.index(quote, at + 1)
-        yield text.raw[text.span(at - 1, at)[1] : text.span(end, end + 1)[0]], end
-        return
-    for end in range(at + 1, min(at + _STRING_TOKENS, len(text.tokens)) + 1):
-        glued = end - 1 > at and text.joined(end - 1) and text.at(end - 1).isascii()
-        kinds = {item.kind for item in lattice.edges[end - 1]} - {"value", "noun", "number"}
-        if kinds and not glued:
-            return
-        if text.at(end - 1)[0].isalnum() and text.at(end - 1) != "'s":
-            yield text.source(at, end), end
 
 
 def arguments(slots: dict[str, object], today: dt.date) -> dict[str, object]:
@@ -273,30 +265,3 @@ def slots_of(query: VerifiedQuery, bound: Mapping[str, object]) -> dict[str, obj
             Period(start, end, "day" if start and end == start + DAY else None) if kind == "period" else bound[name]
         )
     return slots
-
-
-def refill(lattice: Lattice, query: VerifiedQuery, slots: dict[str, object]) -> dict[str, object] | None:
-    """The slots after a follow-up that only gives one of them a new value: "what about June?"."""
-    size = len(lattice.edges)
-    asides = _SILENT | {"again", "and", "only", "prep"}
-
-    def reach(start: int) -> set[int]:
-        found = {start}
-        for at in range(start, size):
-            if at in found:
-                found |= {item.end for item in lattice.edges[at] if item.kind in asides and item.value != "also"}
-        return found
-
-    def settled(name: str, value: object, start: int) -> object:
-        before = slots[name]
-        named = [item.value for item in lattice.edges[start] if item.kind == "period" and item.value.period == value]
-        return lattice.periods.following(named[0], before) if named and isinstance(before, Period) else value
-
-    changes = {
-        (name, settled(name, value, start))
-        for name, kind in query.parameters.items()
-        for start in reach(0) - {size}
-        for value, end in fillings(lattice, kind, start)
-        if size in reach(end) and (kind != "string" or lattice.text.at(start - 1) in ("'", '"'))
-    }
-    return slots | dict(changes) if len(changes) == 1 else None

@@ -20,6 +20,10 @@ _BAD += "risk delay time discount tax fee complaint overdue"
 _SALE = "sale sold sell revenue turnover gmv buyer 销售 销量"
 _PAID = "payment sale refund fee expense charge donation purchase deposit withdrawal tip salary cost"
 _COST = "cost fee spend expense 成本 费用 运费"
+_SENT = "shipment parcel package delivery consignment message email notification invoice 发货 运单 快递"
+_DURATION = "time duration wait length stay delay second minute hour day 时长 时间 时效"
+_PEOPLE = "customer user patient member account client guest student subscriber buyer seller merchant employee doctor "
+_PEOPLE += "driver rider player donor visitor supplier vendor agent 客户 用户 会员 患者"
 _LATER = "closed resolved shipped delivered paid completed due end updated cancelled finished last expired returned"
 
 
@@ -117,6 +121,36 @@ class Vocabulary:
             self._counts[name] = (self.model.aggregate_of(name) or "").startswith("count")
         return self._counts[name]
 
+    def varies_within(self, name: str, dimension: str) -> bool:
+        """Whether one of the things that a distinct count counts may have rows with several of a dimension's values."""
+        model = self.model
+        if model.aggregate_of(name) != "count distinct":
+            return False
+        metric = model.metrics[self.parts(name)[0]]
+        table, columns = metric.table or "", set(re.findall(r"\w+", metric.sql or ""))
+        own = model.config.semantic.tables.get(table)
+        counted = [one.target for one in model.config.references(table) if one.columns[0][0] in columns]
+        counted += [table] if own and own.key and columns >= {*own.key} else []
+        return not any(model.dimensions[dimension].table in self.above(one) for one in counted)
+
+    def is_measured_in(self, name: str, unit: str) -> bool:
+        """Whether an amount in this unit is on the metric's scale, as far as its definition tells."""
+        if unit == "currency":
+            return not self.countable(name)
+        metric = self.model.metrics[name]
+        return not self.is_count(name) and unit in words(f"{name} {metric.sql} {metric.description}")
+
+    def is_duration(self, name: str) -> bool:
+        return not self.is_count(name) and not self.terms(name).isdisjoint(_DURATION.split())
+
+    def activity_of(self, name: str) -> list[str]:
+        """For a count of people, the tables that say when they did something, which is not when they joined."""
+        table = self.model.metrics[name].table or ""
+        if not self.counts_rows(name) or {*words(table)[-1:]}.isdisjoint(_PEOPLE.split()):
+            return []
+        timed = (other for other in self.model.rights.tables if other != table and self.time_of(other))
+        return [other for other in timed if table in self.above(other) and "." not in self.time_of(other)]
+
     def is_balance(self, name: str) -> bool:
         return all(self.model.metrics[part].semi_additive == "last" for part in self.parts(name))
 
@@ -140,14 +174,17 @@ class Vocabulary:
     def takes_verb(self, name: str, verb: str, dated: bool = True) -> bool:
         """Whether a verb only says what the metric counts: "sold" of sales, "ordered" when its time is ordered_at.
 
-        `any`, `new`, `sale` and `cost` stand for the grammar's classes of verbs.
+        `any`, `new`, `sale`, `cost` and `send` stand for the grammar's classes of verbs.
         """
         metric = self.model.metrics[self.parts(name)[0]]
-        time = words(metric.time or self.time_of(metric.table or ""))
-        own = self.terms(name) | {*words(metric.table or "")}
-        begins = {*map(_root, time)}.isdisjoint(map(_root, _LATER.split()))
+        table = metric.table or ""
+        time = words(metric.time or self.time_of(table))
+        own = self.terms(name) | {*words(table)}
+        begins = {*map(_root, time)}.isdisjoint({*map(_root, _LATER.split())} - {*map(_root, words(table))})
         if verb in ("any", "new"):
             return (begins or not dated) if verb == "any" else begins and dated and self.counts_rows(name)
+        if verb == "send":
+            return (begins or not dated) and not own.isdisjoint(_SENT.split())
         if verb in ("sale", "cost"):
             return not own.isdisjoint((_SALE if verb == "sale" else _COST).split())
         return _root(verb) in map(_root, [*time, *words(name)] + ([] if dated and not begins else [*own]))

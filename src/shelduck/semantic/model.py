@@ -53,6 +53,7 @@ class Model:
         self.rights = rights
         self.config = rights.config
         self._definitions = Definitions(rights)
+        self._timed: dict[str, bool] = {}
         self._reachable: dict[frozenset[tuple[str, Via]], Collection[str]] = {}
 
     @cached_property
@@ -89,7 +90,9 @@ class Model:
         return any(self._definitions.reach(one.source, dimension, metric).branch for one in self._aggregates(metric))
 
     def has_time(self, metric: str) -> bool:
-        return all(aggregate.source.time for aggregate in self._aggregates(metric))
+        if metric not in self._timed:
+            self._timed[metric] = all(aggregate.source.time for aggregate in self._aggregates(metric))
+        return self._timed[metric]
 
     def is_additive(self, metric: str) -> bool:
         """Whether its values for separate rows, and so for separate periods, sum to its total."""

@@ -1,0 +1,85 @@
+"""A verified query's slots: what in a question, or in a follow-up, can fill them."""
+
+from collections.abc import Iterator
+
+from shelduck.config.verified import DimensionSlot, SlotType, VerifiedQuery
+from shelduck.language.lattice import Lattice
+from shelduck.semantic.request import Period
+
+SILENT = frozenset(("filler", "article", "list", "comma", "counter"))
+_STRING_TOKENS = 12
+
+
+def fillings(lattice: Lattice, kind: SlotType, at: int) -> Iterator[tuple[object, int]]:
+    """The values of a slot's type that start at a token, each with the token after it."""
+    if kind == "string":
+        yield from _strings(lattice, at)
+    elif isinstance(kind, DimensionSlot):
+        yield from _dimension_values(lattice, kind.dimension, at)
+    for item in lattice.edges[at]:
+        if item.kind == "number" and (kind == "number" or (kind == "integer" and isinstance(item.value.value, int))):
+            yield item.value.value, item.end
+        elif item.kind == "period" and kind == "period":
+            yield item.value.period, item.end
+        elif item.kind == "period" and kind == "date" and item.value.period.unit == "day":
+            yield item.value.period.start, item.end
+
+
+def _dimension_values(lattice: Lattice, name: str, at: int) -> Iterator[tuple[object, int]]:
+    if name not in lattice.vocabulary.model.dimensions:
+        return
+    lattice.add_values([name])
+    listing = lattice.listing(name)
+    for item in list(lattice.edges[at]):
+        found: tuple[object, ...] = item.value.get(name, ()) if item.kind == "value" else ()
+        if item.kind == "number" and listing:
+            key = " ".join(lattice.text.tokens[at : item.end])
+            found = (item.value.value,) if listing.kind == "number" else listing.values.get(key, ())
+        if len(found) == 1:
+            yield found[0], item.end
+            yield from (
+                (found[0], dim.end) for dim in lattice.items("dim") if (dim.value, dim.start) == (name, item.end)
+            )
+
+
+def _strings(lattice: Lattice, at: int) -> Iterator[tuple[object, int]]:
+    """Anything in quotes; else a few words, none of which could be a condition of its own."""
+    text = lattice.text
+    if (quote := text.at(at - 1)) in ("'", '"') and quote in text.tokens[at + 1 :]:
+        end = text.tokens.index(quote, at + 1)
+        yield text.raw[text.span(at - 1, at)[1] : text.span(end, end + 1)[0]], end
+        return
+    for end in range(at + 1, min(at + _STRING_TOKENS, len(text.tokens)) + 1):
+        glued = end - 1 > at and text.joined(end - 1) and text.at(end - 1).isascii()
+        grammatical = {item.kind for item in lattice.edges[end - 1]} - {"value", "noun", "number"}
+        if grammatical and not glued:
+            return
+        if text.at(end - 1)[0].isalnum() and text.at(end - 1) != "'s":
+            yield text.source(at, end), end
+
+
+def refill(lattice: Lattice, query: VerifiedQuery, slots: dict[str, object]) -> dict[str, object] | None:
+    """The slots after a follow-up that only gives one of them a new value: "what about June?"."""
+    size = len(lattice.edges)
+    asides = SILENT | {"again", "and", "only", "prep"}
+
+    def reach(start: int) -> set[int]:
+        found = {start}
+        for at in range(start, size):
+            if at in found:
+                found |= {item.end for item in lattice.edges[at] if item.kind in asides and item.value != "also"}
+        return found
+
+    def settled(name: str, value: object, start: int) -> object:
+        before = slots[name]
+        named = [item.value for item in lattice.edges[start] if item.kind == "period" and item.value.period == value]
+        return lattice.periods.following(named[0], before) if named and isinstance(before, Period) else value
+
+    changes = {
+        (name, settled(name, value, start))
+        for name, kind in query.parameters.items()
+        for start in reach(0) - {size}
+        for value, end in fillings(lattice, kind, start)
+        if size in reach(end) and (kind != "string" or lattice.text.at(start - 1) in ("'", '"'))
+    }
+    return slots | dict(changes) if len(changes) == 1 else None
