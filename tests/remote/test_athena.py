@@ -89,6 +89,8 @@ def test_the_time_limit_stops_the_query(fake, session):
     assert sent(fake, "StopQueryExecution") == [{"QueryExecutionId": "0"}]
 
 
-def test_hive_types():
+def test_nested_types():
     kind = "array<struct<a:decimal(9, 2),b:map<string,binary>>>"
     assert duckdb_type(kind) == 'STRUCT("a" DECIMAL(9,2), "b" MAP(VARCHAR, BLOB))[]'
+    kind = "row(b c varchar, z timestamp(3) with time zone)"
+    assert duckdb_type(kind) == 'STRUCT("b c" VARCHAR, "z" TIMESTAMP WITH TIME ZONE)'

@@ -14,6 +14,8 @@ _PLAIN = {
     "timestamptz": "TIMESTAMP WITH TIME ZONE",
     "timestamp": "TIMESTAMP",
 }
+_FIELD = r'(?s)^(?:(?:"([^"]*)"|([^(<]*?))[\s:]+)??(interval [a-z ]+|\w+(?:[(<].*[)>])?(?: with time zone)?)$'
+"""Trino may leave a name with spaces unquoted, so the type is what ends the text."""
 
 
 def duckdb_type(kind: str) -> str:
@@ -26,8 +28,8 @@ def duckdb_type(kind: str) -> str:
     if name == "map":
         return f"MAP({', '.join(map(duckdb_type, members))})"
     if name in ("row", "struct"):
-        fields = (re.findall(r'(?s)(?:"((?:[^"]|"")*)"|([^\s:]+))[\s:]*(.*)', member)[0] for member in members)
-        listed = (quote(quoted.replace('""', '"') or bare) + " " + duckdb_type(rest) for quoted, bare, rest in fields)
+        fields = ([*re.findall(_FIELD, member), ("", "", "")][0] for member in members)
+        listed = (f"{quote(quoted or bare or '_')} {duckdb_type(rest)}" for quoted, bare, rest in fields)
         return f"STRUCT({', '.join(listed)})"
     if name == "decimal":
         width, scale = [*members, "0"][:2] if members else ("10", "0")
