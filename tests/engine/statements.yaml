@@ -86,6 +86,8 @@ blind:  # the same in both worlds, whatever that is
   - select name::int from patients
   - select phone::int from patients
   - select count(*) from visits where (case when fee > 99 or id = 6 then 'x' else '1' end)::int = 1 and id = 4
+  - select count(*) from visits where day::varchar::int = 1 and fee > 99
+  - select count(*) from (select day::varchar::int, fee from visits order by 1 limit 999) where fee > 99
   - select null::nonsense
   - explain from visits
   - explain analyze select count(*) from readings where day = '2026-03-01'

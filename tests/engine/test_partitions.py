@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 import shelduck
@@ -83,3 +85,35 @@ def test_require_filter_refuses_an_unfiltered_scan(tmp_path):
     assert session.sql("select n from t where k = 1").rows == [(5,)]
     with pytest.raises(shelduck.Refused, match="WHERE k = '1'"):
         session.sql("from t")
+
+
+@pytest.mark.parametrize("folder", ["a[1] *", "env=prod", "k=x"])
+@pytest.mark.parametrize("ending", ["parquet", "csv"])
+def test_folder_names_mean_nothing_above_the_project_and_are_decoded_below(tmp_path, folder, ending):
+    rows = {"parquet": "select {} as n", "csv": "n\n{}\n"}[ending]
+    files = {"shelduck.yaml": "tables: {t: {files: t, partition: [k, 地区]}}"}
+    files |= {f"t/k={n}/%E5%9C%B0%E5%8C%BA={v}/a.{ending}": rows.format(n) for n, v in [(1, "a%20b"), (2, "NULL")]}
+    session = shelduck.open(write(tmp_path / folder, files)).session()
+    result = session.sql("from t order by n")
+    assert (result.columns, result.rows) == (["n", "k", "地区"], [(1, 1, "a b"), (2, 2, None)])
+    assert session.sql("select n from t where 地区 is null").rows == [(2,)]
+
+
+def test_a_file_that_joins_the_newest_partition_brings_its_columns(tmp_path):
+    files = {"shelduck.yaml": "tables: {t: {files: t, partition: k}}", "t/k=1/a.parquet": "select 1 as n"}
+    session = shelduck.open(write(tmp_path, files | {"t/k=2/a.parquet": "select 2 as n"})).session()
+    time.sleep(0.05)
+    session.sql("from t")
+    write(tmp_path, {"t/k=2/b.parquet": "select 3 as n, 4 as late"})
+    assert session.sql("select late from t where k = 1").rows == [(None,)]
+
+
+def test_data_can_be_a_link_that_is_repointed(tmp_path):
+    write(tmp_path, {"one.parquet": "select 1", "two.parquet": "select 2", "p/data/.keep": ""})
+    (link := tmp_path / "p/data/t.parquet").symlink_to(tmp_path / "one.parquet")
+    session = shelduck.open(write(tmp_path / "p", {"shelduck.yaml": "tables: {t: {files: data/*.parquet}}"})).session()
+    session.sql("create temp table kept as from t")
+    session.sql("create temp view both_ as from kept union all from t")
+    link.unlink()
+    link.symlink_to(tmp_path / "two.parquet")
+    assert session.sql("from both_").rows == [(1,), (2,)]

@@ -16,8 +16,9 @@ ENDLESS = "select count(*) from range(1000000000000) t(i) where hash(i) = 9"
 EVERY_TYPE = r"""
     select 'it''s, "a" \ [b]' as s, null::int as n, 1.50::decimal(9, 2) as d, 'nan'::float as f,
            2::hugeint << 100 as h,
-           date '2026-01-02' as day, timestamptz '2026-01-02 03:04:05.5+08' as tz, interval 36 hour as span, true as y,
-           '\x00\xFF'::blob as b, ['a,b', null, 'NULL', 'c''\'] as l, {'k y': [1], 'z': 'a: b'} as st, map {'a=': 1} as m,
+           date '2026-01-02' as day, timestamptz '2026-01-02 03:04:05.5+08' as tz, interval 36 hour as span,
+           true as y, '\x00\xFF'::blob as b,
+           ['a,b', null, 'NULL', 'c''\'] as l, {'k y': [1], 'z': 'a: b'} as st, map {'a=': 1} as m,
            [[1], []] as nested, '00000000-0000-0000-0000-000000000001'::uuid as u, '{"a": 1}'::json as j, null as none
 """
 

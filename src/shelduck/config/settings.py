@@ -1,5 +1,6 @@
 """shelduck.yaml."""
 
+import os
 from typing import Annotated, Literal
 
 import msgspec
@@ -42,7 +43,7 @@ class Settings(Value, frozen=True):
     timezone: str = "UTC"
     week_starts: Weekday = "monday"
     fiscal_year_starts: Month = "january"
-    cache: Literal["disk", "memory"] = "disk"
+    cache: Literal["disk", "memory"] | None = None
     limits: Limits = Limits()
     model: ModelSettings | None = None
     server: ServerSettings = ServerSettings()
@@ -50,6 +51,10 @@ class Settings(Value, frozen=True):
     agentcore: AgentCoreSettings = AgentCoreSettings()
     sources: dict[str, SourceSettings] = {}
     tables: dict[str, TableSettings] = {}
+
+    @property
+    def uses_disk(self) -> bool:
+        return (self.cache or os.environ.get("SHELDUCK_CACHE")) != "memory"
 
     @property
     def first_weekday(self) -> int:

@@ -51,10 +51,16 @@ def kind_of(sql_type: str) -> str:
     return {"VARCHAR": "text", "TEXT": "text", "BOOLEAN": "truth"}.get(name, name)
 
 
-def needs_barrier(relations: list[Node], columns: Iterable[tuple[str, str, bool]]) -> bool:
+class Risk(NamedTuple):
+    """`hidden`: a condition can fail on a hidden row. `early`: something can fail before all conditions are applied."""
+
+    hidden: bool
+    early: bool
+
+
+def assess(relations: list[Node], columns: Iterable[tuple[str, str, bool]]) -> Risk:
     """`relations` are the query's nodes other than expressions; `columns` each name, type and "has hidden rows"."""
-    relations = [n for n in tree.walk(relations) if "class" not in n and type(n.get("type")) is str]  # ROOTS
-    return _Analysis(relations, columns).risky()
+    return _Analysis(relations, columns).risk()
 
 
 class _Analysis:
@@ -65,19 +71,22 @@ class _Analysis:
         self._known: dict[str, _Value] = {}
         self._merged: list[str] = []
         self._pivots = False
+        self._blocks = 0
         for node in relations:
             self._collect(node)
         if self._conditions or self._merged:
             for name, sql_type, hidden in columns:
                 self._stored[fold(name)].append((sql_type, hidden))
 
-    def risky(self) -> bool:
+    def risk(self) -> Risk:
         values = [self._value(term) for condition in self._conditions for term in tree.conjuncts(condition)]
         values += [_compared([self._column(name)]) for name in self._merged]
-        return self._pivots or any(value.fails and value.raw for value in values)
+        hidden = self._pivots or any(value.fails and value.raw for value in values)
+        return Risk(hidden, hidden or self._blocks > 1 or any(value.fails for value in values))
 
     def _collect(self, node: Node) -> None:
         self._conditions += [node[key] for key in ("where_clause", "having", "qualify", "condition") if key in node]
+        self._blocks += node["type"] in ("SELECT_NODE", "TABLE_FUNCTION")
         self._merged += map(fold, node.get("using_columns", ()))
         self._pivots |= node["type"] == "PIVOT" or node.get("ref_type") == "NATURAL"
         for item in node.get("select_list", ()):
@@ -211,5 +220,6 @@ def _called(node: Node, values: list[_Value]) -> _Value:
         return _as(value, "INTERVAL", fails=False)
     if name in ("+", "-", "*", "/", "trunc") or name in functions.CLOCK:
         kind = "time" if value.kinds & {"time", "INTERVAL"} or name in functions.CLOCK else "number"
-        return _as(value, kind, fails=value.raw and name != "/")
+        varies = any(part.get("class") == "COLUMN_REF" for part in tree.walk(node)) and kind == "number"
+        return _as(value, kind, fails=(value.raw or varies) and name != "/")
     return _as(value, "number" if name in ("abs", "round") else name, fails=True)

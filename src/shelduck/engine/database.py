@@ -11,7 +11,7 @@ import duckdb
 from shelduck.config import Config
 from shelduck.engine.names import View
 from shelduck.sources import Source
-from shelduck.sql.text import literal, quote
+from shelduck.sql.text import as_glob, literal, quote
 from shelduck.sql.tree import DUCKDB_2, OFFLINE, Connection
 
 _SYSTEM_PREFIXES = ("duckdb_", "pg_", "pragma_", "sqlite_")
@@ -29,7 +29,7 @@ class Database:
             "allow_community_extensions": False,
             "python_enable_replacements": False,
             "memory_limit": settings.limits.memory,
-            "temp_directory": str(self.scratch) if settings.cache == "disk" else "",
+            "temp_directory": str(self.scratch) if settings.uses_disk else "",
             "secret_directory": str(self.scratch / "secrets"),
         } | ({"threads": settings.limits.threads} if settings.limits.threads else {})
         self._root = duckdb.connect(config=options)
@@ -40,7 +40,9 @@ class Database:
         self._homes: set[tuple[str, ...]] = {()}
         self._system_views: set[str] | None = None
         self._discarded: list[str] = []
-        self._pushes_join_filters = True
+        self._disabled = ""
+        self.links: set[str] = set()
+        """Files that links lead to, which it may read beyond its tables' own paths."""
         self.locked = False
         self.db = self._root.cursor()
         weakref.finalize(self, shutil.rmtree, self.scratch, ignore_errors=True)
@@ -49,8 +51,9 @@ class Database:
     def prepared(self) -> set[Source]:
         return {source for source in self._states if source.needs_preparing}
 
-    def serves(self, sources: Iterable[Source]) -> bool:
-        return not self.locked or all(source in self._states or not source.needs_preparing for source in sources)
+    def serves(self, sources: Iterable[Source], links: set[str]) -> bool:
+        ready = all(source in self._states or not source.needs_preparing for source in sources)
+        return not self.locked or (ready and links <= self.links)
 
     def prepare(self, source: Source) -> None:
         if source.needs_preparing and source not in self._states:
@@ -59,6 +62,7 @@ class Database:
 
     def lock(self) -> None:
         paths = [*self._allowed(), *(path for source in self._states for path in source.allowed()), f"{self.scratch}/"]
+        paths += [*self.links, *(escaped for path in paths if (escaped := as_glob(path)) != path)]
         self.db.execute(
             f"SET GLOBAL TimeZone = {literal(self._timezone)}; SET GLOBAL Calendar = 'gregorian';"
             f"SET allowed_directories = {literal([path for path in paths if path.endswith('/')])};"
@@ -87,11 +91,16 @@ class Database:
         )
         self._views[view.qualified] = query, barrier, columns
 
-    def push_join_filters(self, safe: bool) -> None:
-        """DuckDB 1.5 pushes a join's filters below a LIMIT or DISTINCT ON, which changes the rows."""
-        if safe != self._pushes_join_filters and not DUCKDB_2:
-            self.db.execute(f"SET disabled_optimizers = '{'' if safe else 'join_filter_pushdown'}'")
-            self._pushes_join_filters = safe
+    def optimize(self, *, join_filters: bool, statistics: bool) -> None:
+        """Two of DuckDB 1.5's optimizers are not always safe.
+
+        It pushes a join's filters below a LIMIT or DISTINCT ON, which changes the rows. And it drops a branch that the
+        statistics show to be empty, so whether an expression in that branch fails tells of hidden minima and maxima.
+        """
+        wanted = {"join_filter_pushdown": join_filters, "statistics_propagation": statistics}
+        if (disabled := ",".join(name for name, on in wanted.items() if not on)) != self._disabled and not DUCKDB_2:
+            self.db.execute(f"SET disabled_optimizers = '{disabled}'")
+            self._disabled = disabled
 
     def is_system_view(self, name: str) -> bool:
         if not name.startswith(_SYSTEM_PREFIXES):

@@ -120,9 +120,10 @@ class Job:
         seat, passed = self.seat, self.passed
         filtered = any(seat.names.rights.filters_rows(read.view.table) for read in self.reads)
         temp_columns = [seat.workspace.columns[name] for name, view in passed.temps.items() if not view]
-        fenced = (cautious and passed.has_conditions) or seat.planner.wants_barrier(self.reads, passed, temp_columns)
+        risk = seat.planner.risk(self.reads, passed, temp_columns)
+        fenced = risk.hidden or (cautious and passed.has_conditions)
         sealed = filtered and cautious and passed.has_calls
-        seat.engine.push_join_filters(not self._limits_midway())
+        seat.engine.optimize(join_filters=not self._limits_midway(), statistics=not risk.early)
         with seat.translating(verbatim=self.statement.query == self.sql):
             try:
                 outcome = self._attempt(action, fenced=fenced, sealed=sealed, last=sealed or not filtered)

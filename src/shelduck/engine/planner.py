@@ -10,7 +10,7 @@ from typing import NamedTuple
 import duckdb
 
 from shelduck.engine import appetite, cost, faults, functions
-from shelduck.engine.barrier import needs_barrier
+from shelduck.engine.barrier import Risk, assess
 from shelduck.engine.database import Database
 from shelduck.engine.gate import Passed
 from shelduck.engine.names import Names, View
@@ -18,7 +18,7 @@ from shelduck.engine.pruning import Prover, Use
 from shelduck.engine.shared import Shared
 from shelduck.engine.statement import Statement
 from shelduck.errors import Refused, ShelduckError, Unavailable
-from shelduck.policy import Access
+from shelduck.policy import Access, Rights
 from shelduck.sources import Columns, Scan, Source, Table
 from shelduck.sources.base import describe, no_rows
 from shelduck.sql import tree
@@ -40,11 +40,23 @@ class Planner:
     def __init__(self, shared: Shared, access: Access, names: Names) -> None:
         self._shared, self._access, self._names = shared, access, names
         self._rights, self._settings = access.rights, shared.config.settings
-        self._consults = functools.cache(access.consults)
+        self._consults = access.consults
+        self._tables: dict[View, Table] = {}
+        self._policy_columns = functools.cache(functools.partial(_policy_columns, access.rights))
 
     def table(self, view: View) -> Table:
-        with self._reading(view):
-            return self._shared.sources.table(view.table, view.path)
+        if view not in self._tables:
+            with self._reading(view):
+                self._tables[view] = self._shared.sources.table(view.table, view.path)
+        return self._tables[view]
+
+    def links(self, views: Iterable[View]) -> set[str]:
+        found: set[str] = set()
+        for view in views:
+            for each in (view, *map(self._names.default, self._consults(view.table))):
+                with contextlib.suppress(OSError, ShelduckError):  # reported when it is read
+                    found |= self.table(each).links()
+        return found
 
     def sources(self, views: Iterable[View]) -> dict[Source, tuple[View, bool]]:
         """The sources behind these views, each with the view to blame for it, and whether only a policy reads it."""
@@ -77,15 +89,16 @@ class Planner:
         if any(self.table(view).keys for view in passed.views):
             keys = functools.cache(lambda view: self._keys(engine, view, governed=True))
             shadowed = functools.partial(self._is_column, engine, passed)
-            uses = Prover(self._names.find, keys, passed.temps, shadowed).uses(statement)
+            columns = functools.cache(lambda view: self._unread(engine, view).columns)
+            uses = Prover(self._names.find, keys, passed.temps, shadowed, columns).uses(statement)
         reads = [self._read(engine, view, statement, passed, uses) for view in passed.views]
         cost.admit(self._settings, {".".join(read.view.name): read.scan for read in reads})
         return reads
 
-    def wants_barrier(self, reads: list[Read], passed: Passed, temp_columns: Iterable[Columns]) -> bool:
+    def risk(self, reads: list[Read], passed: Passed, temp_columns: Iterable[Columns]) -> Risk:
         filtered = [self._rights.filters_rows(read.view.table) for read in reads]
         if tree.DUCKDB_2 or not any(filtered):
-            return any(filtered)
+            return Risk(any(filtered), any(filtered))
         columns = [
             (name, "masked" if masked and self._rights.masks(read.view.table, name) else kind, hidden)
             for read, hidden in zip(reads, filtered, strict=True)
@@ -94,7 +107,7 @@ class Planner:
             if fold(name) in passed.mentions
         ]
         columns += [(name, kind, False) for table in temp_columns for name, kind in table.items()]
-        return needs_barrier(passed.roots, columns)
+        return assess(passed.relations, columns)
 
     def install(self, engine: Database, reads: list[Read], *, barrier: bool) -> None:
         for read in reads:
@@ -196,9 +209,9 @@ class Planner:
         table, consults = self.table(view), self._consults(view.table)
         policy = self._policy_columns(view.table)
         wanted = None if passed.all_columns else frozenset(passed.mentions)
-        if denied := self._rights.tables[view.table].deny:  # their size is hidden too
-            wanted = frozenset(map(fold, self._raw_columns(engine, view))) if wanted is None else wanted
-            wanted -= {fold(name) for name in denied}
+        if self._rights.hides_columns(view.table):  # their size is hidden too
+            names = map(fold, self._raw_columns(engine, view)) if wanted is None else wanted
+            wanted = frozenset(name for name in names if self._rights.sees(view.table, name))
         wanted = None if wanted is None else wanted | policy
         need = cost.Need(engine.db, self._settings, view.table, wanted)
         if table.keys and uses is not None:  # a lake table may have been partitioned just now
@@ -233,12 +246,6 @@ class Planner:
                 found |= set(map(fold, self._raw_columns(engine, other)))
         return found
 
-    def _policy_columns(self, table: str) -> frozenset[str]:
-        names = {name for part in self._rights.fragments(table) for name in part.mentions}
-        for member in self._rights.lineage(table):
-            names |= {fold(name) for link in self._rights.parents(member) for pair in link.columns for name in pair}
-        return frozenset(names)
-
     def _keys(self, engine: Database, view: View, *, governed: bool) -> Columns:
         """A table's partition keys; with `governed`, only those that the role sees as they are."""
         if not (keys := self.table(view).keys):
@@ -268,3 +275,10 @@ def _source_fault(error: BaseException | None) -> Unavailable | None:
     """DuckDB hands on what a file system written in Python raised only as text."""
     head, mark, rest = str(error).partition(f"{Unavailable.__name__}: ")
     return Unavailable(rest.partition("\n")[0]) if mark and head in ("", "Invalid Error: ") else None
+
+
+def _policy_columns(rights: Rights, table: str) -> frozenset[str]:
+    names = {name for part in rights.fragments(table) for name in part.mentions}
+    for member in rights.lineage(table):
+        names |= {fold(name) for link in rights.parents(member) for pair in link.columns for name in pair}
+    return frozenset(names)

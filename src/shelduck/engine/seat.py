@@ -4,7 +4,7 @@ import contextlib
 import functools
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import duckdb
 
@@ -73,15 +73,18 @@ class Seat:
         except duckdb.Error as error:
             raise faults.translate(error, self.limits.memory, verbatim=verbatim) from None
 
-    def reach(self, views: Iterable[View], paths: Iterable[str] = ()) -> None:
+    def reach(self, views: Collection[View], paths: Iterable[str] = ()) -> None:
         """Have a locked engine that can read these views. A locked one takes no new source, so it is replaced."""
         sources = self.planner.sources(views)
         for path in paths:
             sources.setdefault(self.shared.sources.holding(path), (View(path, "", (path,)), False))
-        if self.engine.serves(sources):
+        links = self.planner.links(views)
+        if self.engine.serves(sources, links):
+            self.engine.links |= links
             self.planner.connect(self.engine, sources)
             return
         old, new = self.engine, self.shared.new_engine(self.access)
+        new.links = old.links | links
         for source in old.prepared - sources.keys():
             with contextlib.suppress(ShelduckError, duckdb.Error):  # one that is down now costs only its own tables
                 new.prepare(source)

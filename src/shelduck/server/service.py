@@ -10,6 +10,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from typing import Any
 
+from shelduck.agent.meter import TOKENS
 from shelduck.config import Config, load
 from shelduck.config.loading import Watch, find_root
 from shelduck.errors import ConfigError, Refused, ShelduckError, did_you_mean
@@ -132,7 +133,7 @@ class Service:
         if days := settings.retention.audit_days:
             self.store.expire(now - days * _DAY)
         if days := settings.retention.conversation_days:
-            for kind in (TURNS, CONVERSATIONS, WORDS):
+            for kind in (TURNS, CONVERSATIONS, WORDS, TOKENS):
                 self.store.expire(now - days * _DAY, kind)
         self.store.expire(now - settings.sign_in_hours * _HOUR, LOGINS)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from shelduck.config import Config
 from shelduck.config.loading import find_root, state_folder
-from shelduck.engine import Shared
+from shelduck.engine import Budget, Shared
 from shelduck.session.binding import OVERSEER, unrestricted
 from shelduck.session.edition import Edition
 from shelduck.session.edits import Overlay, Version
@@ -88,12 +88,13 @@ class Project:
         now: dt.datetime | dt.date | str | None = None,
         *,
         user: str | None = None,
-        budgeted: bool = False,
+        budgeted: bool | Budget = False,
     ) -> Session:
         """A conversation for one caller.
 
         `now` fixes the clock for relative periods; a naive one is in the project's zone. `user` is for the audit
-        log, and defaults to the `sub` claim, then to the login name. `budgeted` applies the hourly limits.
+        log, and defaults to the `sub` claim, then to the login name. `budgeted` applies the hourly limits;
+        sessions that are given one `Budget` share it.
         """
         claims = dict(claims or {})
         return Session(self.edition, Caller(user or user_of(claims), role, claims), now, budgeted=budgeted)

@@ -37,13 +37,13 @@ class Session:
         caller: Caller,
         now: dt.datetime | dt.date | str | None,
         *,
-        budgeted: bool,
+        budgeted: bool | Budget,
     ) -> None:
         self.caller = caller
         self.token: str | None = None
         """The caller's bearer token, passed on to the sources that act on their behalf. It is never recorded."""
         self._edition, self._now = edition, _moment(now)
-        self._budget = Budget(edition().config.settings.limits) if budgeted else None
+        self._budget = Budget(edition().config.settings.limits) if budgeted is True else budgeted or None
         self._desk: Desk | None = None
         self._conversation = Conversation()
         self._stop = threading.Event()

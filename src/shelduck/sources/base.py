@@ -143,6 +143,10 @@ class Table(ABC):
     @abstractmethod
     def scan(self, db: Connection, selection: Selection) -> Scan: ...
 
+    def links(self) -> set[str]:
+        """Where its files really lie, if symbolic links lead there. An engine must be allowed those paths too."""
+        return set()
+
     def doubt(self, db: Connection) -> None:  # noqa: B027
         """Check cached `columns` again, unless that was done within `TRUSTED_SECONDS`."""
 

@@ -14,6 +14,7 @@ from shelduck.errors import SourceError, Unavailable
 from shelduck.sources.base import Columns, Scan, Selection, Source, Table, Values, no_rows
 from shelduck.sources.footers import Footers
 from shelduck.sources.formats import Format, Layout, format_name, format_of
+from shelduck.sources.formats.folders import with_folders
 from shelduck.sources.listing import File, Listing, Partitions, hive_type
 from shelduck.sql.text import fold, quote
 from shelduck.sql.tree import Connection
@@ -24,7 +25,7 @@ _KEPT_SELECTIONS = 64
 
 
 class _Schema(msgspec.Struct, frozen=True):
-    """`basis` is what it holds for: the partitions, or with none, each file and its version."""
+    """`basis` is what it holds for: each file's version; with partitions, those and the files at both ends."""
 
     basis: list[Values]
     taken: int
@@ -46,6 +47,12 @@ class FileTable(Table):
         partitions = self._listing.partitions()
         return self._current(db, partitions, None if self.keys else self._all(partitions)).layout.columns
 
+    def links(self) -> set[str]:
+        partitions = self._listing.partitions()
+        if self.keys and not self._listing.links(self._ends(partitions)):
+            return set()
+        return self._listing.links(self._all(partitions))
+
     def version(self, db: Connection) -> Hashable | None:
         files = self._all(self._listing.partitions())
         return tuple(files) if all(file.settled for file in files) else None
@@ -66,7 +73,7 @@ class FileTable(Table):
             return self._weighed(db, known[1]._replace(partitions=count), files, selection)
 
         paths = [file.path for file in files]
-        reader = format_of(self._location, paths)
+        reader = self._reader(paths)
         own = reader.describe(db, paths, schema.hive) if self.keys else schema.layout
         if own.columns != schema.layout.columns and any(file.changed > schema.taken for file in files):
             schema = self._learn(db, partitions, self._all(partitions), schema.basis)
@@ -91,13 +98,21 @@ class FileTable(Table):
         versions = {file.path: (file.version, file.size) for file in files}
         return scan._replace(size=self._footers.weigh(db, versions, selection.reads, selection.budget)[0])
 
+    def _reader(self, paths: list[str]) -> Format:
+        return with_folders(format_of(self._location, paths), paths, self._listing.hive_values)
+
+    def _ends(self, partitions: Partitions) -> list[File]:
+        """The files of the first and the last partition. The last is where new columns appear."""
+        return self._listing.files(partitions, {0, len(partitions.values) - 1} if partitions.values else ())
+
     def _all(self, partitions: Partitions) -> list[File]:
         if files := self._listing.files(partitions, range(len(partitions.values))):
             return files
         raise Unavailable(f"No file matches {self._location.files}.")
 
     def _current(self, db: Connection, partitions: Partitions, files: list[File] | None) -> _Schema:
-        basis: list[Values] = list(partitions.values) if files is None else [(f.path, f.version) for f in files]
+        basis: list[Values] = [(file.path, file.version) for file in files or self._ends(partitions)]
+        basis += partitions.values if self.keys else ()
         schema = self._schema or self._load()
         if schema and schema.basis == basis:
             self._schema = schema
@@ -112,7 +127,7 @@ class FileTable(Table):
             raise SourceError(f"{paths[odd]} and {paths[0]} lie under different partition keys.")
         listed = {fold(key): [values[at] for values in partitions.values] for at, key in enumerate(self.keys)}
         hive = {key: hive_type(listed.get(fold(key)) or [pair[key] for pair in pairs]) for key in pairs[0]}
-        layout = format_of(self._location, paths).describe(db, paths, hive)
+        layout = self._reader(paths).describe(db, paths, hive)
         schema = _Schema(basis, started - 20_000_000, hive, layout)
         if all(file.settled for file in files):
             self._schema = schema

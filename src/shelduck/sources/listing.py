@@ -39,6 +39,10 @@ class Listing(ABC):
     def hive_values(self, path: str) -> dict[str, str | None]:
         """The `key=value` folders on the way to a file."""
 
+    @abstractmethod
+    def links(self, files: list[File]) -> set[str]:
+        """The real paths of those files that are reached through a symbolic link."""
+
 
 def is_clutter(name: str, part: str) -> bool:
     """What writers leave beside data (`_SUCCESS`, `.crc`, `~$book`), unless this part of a pattern asks for it."""
@@ -49,13 +53,12 @@ def hive_pair(folder: str) -> tuple[str, str | None] | None:
     key, equals, value = folder.partition("=")
     if not key or not equals or "=" in value:
         return None
-    if value.upper() in ("NULL", "__HIVE_DEFAULT_PARTITION__"):
-        return key, None
+    missing = value.upper() in ("NULL", "__HIVE_DEFAULT_PARTITION__")
     if "%" in folder:
         from urllib.parse import unquote
 
-        return unquote(key), unquote(value)
-    return key, value
+        key, value = unquote(key), unquote(value)
+    return key, None if missing else value
 
 
 def hive_pairs(folders: Iterable[str]) -> dict[str, str | None]:

@@ -57,6 +57,7 @@ def _start(root: str, pattern: str) -> _Step:
 class LocalListing(Listing):
     def __init__(self, root: str, patterns: Sequence[str], keys: Sequence[str]) -> None:
         self._root, self._patterns, self._keys = root, patterns, keys
+        self._resolved: tuple[list[File], set[str]] = [], set()
         self._known: tuple[list[File], Partitions] | None = None
 
     def partitions(self) -> Partitions:
@@ -100,6 +101,11 @@ class LocalListing(Listing):
 
     def hive_values(self, path: str) -> dict[str, str | None]:
         return self._pairs(os.path.dirname(path))
+
+    def links(self, files: list[File]) -> set[str]:
+        if self._resolved[0] != files:
+            self._resolved = files, {real for file in files if (real := os.path.realpath(file.path)) != file.path}
+        return self._resolved[1]
 
     def _pairs(self, folder: str) -> dict[str, str | None]:
         return hive_pairs(folder.removeprefix(self._root).split(os.sep)) if "=" in folder else {}

@@ -33,7 +33,7 @@ class Context(NamedTuple):
 class Sources:
     def __init__(self, config: Config, state: Path) -> None:
         self._config = config
-        self._cache = state if config.settings.cache == "disk" else None
+        self._cache = state if config.settings.uses_disk else None
         self._local = Source()
         self._sources: dict[str, Source] = {}
         self._tables: dict[tuple[str, str], Table] = {}

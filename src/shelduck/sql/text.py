@@ -65,6 +65,11 @@ def quote(*parts: str) -> str:
     return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
 
 
+def as_glob(path: str) -> str:
+    """The pattern that matches just this path."""
+    return path.replace("[", "[[]").replace("*", "[*]").replace("?", "[?]")
+
+
 def literal(value: object) -> str:
     """A Python value as a SQL constant. Used in place of binding, which makes DuckDB import pandas."""
     match value:

@@ -82,9 +82,10 @@ class Sessions:
             slot.calls += 1
         try:
             with slot.turn:
-                session = slot.session = slot.session or self._project.session(call.role, call.claims, user=call.user)
-                desk = session.desk
-                session._budget = desk.door.budget = user.budget(desk.config.settings.limits)
+                budget = user.budget(self._project.config.settings.limits)
+                session = slot.session or self._project.session(call.role, call.claims, user=call.user, budgeted=budget)
+                slot.session, desk = session, session.desk
+                desk.door.budget = budget
                 session.token = call.token
                 try:
                     yield Visit(

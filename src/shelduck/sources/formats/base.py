@@ -1,6 +1,5 @@
 """How one kind of file is read."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +8,7 @@ import msgspec
 
 from shelduck.config.sources import Location
 from shelduck.sources.base import Columns
-from shelduck.sql.text import literal
+from shelduck.sql.text import as_glob, literal
 from shelduck.sql.tree import Connection
 
 
@@ -37,7 +36,7 @@ class Format(ABC):
 
 def exact_paths(paths: Sequence[str]) -> str:
     """A list in which no name is taken for a pattern."""
-    return literal([re.sub(r"[*?\[]", r"[\g<0>]", path) for path in paths])
+    return literal([*map(as_glob, paths)])
 
 
 def reader_arguments(paths: Sequence[str], hive: Columns, *, by_name: bool = True) -> str:

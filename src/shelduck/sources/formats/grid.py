@@ -107,8 +107,10 @@ class GridFormat(Format):
     def read(self, paths: Sequence[str], hive: Columns, own: Layout, whole: Layout) -> tuple[str, Columns]:
         if absent := [name for name in self.location.types if fold(name) not in map(fold, whole.columns)]:
             raise SourceError(f"types names {absent[0]}, which is no column.{did_you_mean(absent[0], whole.columns)}")
-        queries = []
+        queries, wanted = [], set(paths)
         for part in msgspec.convert(own.detail["parts"], list[_Part]):
+            if not (members := [path for path in part.paths if path in wanted]):
+                continue
             readings = {fold(name): reading for name, reading in part.columns.items()}
             listed = ", ".join(
                 quote(name)
@@ -116,7 +118,7 @@ class GridFormat(Format):
                 else f"{_value(readings.get(fold(name)), name, kind, part)} AS {quote(name)}"
                 for name, kind in whole.columns.items()
             )
-            queries.append(f"SELECT {listed} FROM {part.reader.over(part.paths, hive)}{part.where}")
+            queries.append(f"SELECT {listed} FROM {part.reader.over(members, hive)}{part.where}")
         return " UNION ALL ".join(queries) or no_rows(whole.columns), whole.columns
 
     def survey(self, db: Connection, grid: Grid) -> "Survey":
