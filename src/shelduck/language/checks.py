@@ -1,5 +1,7 @@
 """Checks that every word did some work, and that a request is the only thing that its words could mean."""
 
+from itertools import pairwise
+
 from shelduck.language import crossings
 from shelduck.language.lattice import Lattice
 from shelduck.language.phrases import Item, Unclear, kinds
@@ -21,6 +23,7 @@ _AFTER_AND = kinds("group sort sort_key direction share running change threshold
 _PLAIN = (_CLAUSES | {"prep", "and", "comma", "is", "have"}) - {"every"}
 _PERCENT = ("%", "percent", "percentage", "percentages", "比", "百")
 _RATED = ("margin", "profit", "discount", "tax", "commission", "refund", "return", "churn", "毛利", "利润", "折扣")
+_HOLDING = kinds("have has had having do does did been that who where whose stand exist contribute contributes 有 达")
 _BEFORE_METRIC = frozenset(("share", "running", "change"))
 
 
@@ -101,6 +104,16 @@ def _listed(lattice: Lattice, items: list[Item], metrics: list[Item]) -> None:
             raise Unclear("scope", before, *metrics)
 
 
+def of_groups(lattice: Lattice, items: list[Item], found: Found) -> None:
+    """ "Monthly orders with fees above 10" and "revenue by city for sales over 10" choose rows, not groups."""
+    counted = {item.value.name for item in found.get("metric", ()) if lattice.vocabulary.is_count(item.value.name)}
+    for before, item in pairwise(items):
+        if item.kind == "threshold":
+            picking = before.kind == "prep" and before.value != "with"
+            if picking or counted - {item.value[0].value.name}:
+                raise Unclear("rows", item)
+
+
 def sense(lattice: Lattice, items: list[Item], found: Found, request: MetricRequest, following: bool) -> None:
     grouped = bool(request.by or request.grain)
     selective = request.limit or request.having
@@ -111,6 +124,10 @@ def sense(lattice: Lattice, items: list[Item], found: Found, request: MetricRequ
     across = [item for item in found.get("group", ()) if item.value.word == "across"]
     if across and any(item.value.said for item in found.get("metric", ())):
         raise Unclear("subject", *across)  # "total sales across regions" may be one number
+    for item in found.get("have", []) + found.get("verb", []):
+        flowing = lattice.text.at(item.start) not in _HOLDING
+        if flowing and any(map(lattice.vocabulary.is_balance, request.metrics)):
+            raise Unclear("words", item)  # "deposits made in May" is not May's balance
     if not found.keys() <= _PLAIN:
         _asides(lattice, items, found, request, following)
     _derived(items, request)

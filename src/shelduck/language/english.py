@@ -106,7 +106,8 @@ GRAMMAR: Table = {
             _each("i want|i need|i'd like|i would like|we need|we want", "|to see|to know|to check|to get"),
             "do you know|i wonder|i was wondering|for me|for us|are there|were there|is there|in the database",
             "what's|whats|what is|what are|what was|what were|what're|what has been|figures|numbers|look like|"
-            "looking|doing|name the|name our|make it|make that|quick question|actually|just wondering|"
+            "looking|doing|name the|name our|make it|make that|would you mind telling me|quick question|actually|"
+            "just wondering|"
             "out of curiosity|`|"
             "how's|visualize|visualise|summarize|summarise|summary of|overview of|report on",
         )
@@ -119,8 +120,9 @@ GRAMMAR: Table = {
     "drive|drives|produced|sees|take place|takes place|took place|come to|came to|comes to|amount to|amounted to|"
     "add up to|stand at",
     ("verb", "any"): "place|placed|receive|received|record|recorded|log|logged|incur|incurred|create|created|handle|"
-    "handled|handles|submit|submitted|collect|raise|raised|filed|write|wrote|written|issued",
+    "handled|handles|submit|submitted|collect|raise|raised|filed|write|wrote|written|issue|issued|took out|taken out",
     ("verb", "send"): "send|sends|sent|sent out|send out|went|went out|go out|dispatch|dispatched",
+    ("verb", "join"): "join|joined|sign up|signed up|register|registered",
     ("verb", "new"): "new",
     ("verb", "cost"): "spend|spent|spent on|spend on|pay in",
     ("verb", "sale"): "sell|sells|sold|selling|buy|bought|purchased",
@@ -162,15 +164,16 @@ GRAMMAR: Table = {
     ("comma", None): ",",
     ("or", None): "or|, or|nor",
     ("versus", None): "vs|vs.|versus|against|compared to|compared with|compare to|compare with|relative to",
-    ("contrast", None): "compare|comparison|how does|how did|how do|how has|how have|how is|how are",
+    ("contrast", None): "compare|comparison|how does|how did|how do|how has|how have|how is|how are|how was|how were",
     (
         "not",
         "wide",
     ): "not|neither|excluding|exclude|except|except for|without|other than|outside|outside of|apart from|but not|"
     "aside from|besides|ignoring|not including|not counting|leaving out|leave out|!=|isn't|aren't|wasn't|weren't|"
     "haven't|hasn't|hadn't|didn't|don't|doesn't|all but|everything but|everything except|everywhere except|"
-    "everyone except|everyone but|if we exclude|if you exclude|omit|omitting|filter out|excl|excl.|"
+    "everyone except|everyone but|if we exclude|if you exclude|ignore|omit|omitting|filter out|excl|excl.|"
     "with the exception of",
+    ("outside", None): "excluded|left out",
     ("dismiss", None): "remove|drop|take out",
     ("not", "tight"): "non|no",
     (

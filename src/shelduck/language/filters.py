@@ -116,6 +116,8 @@ def _choose(scope: Scope, items: list[Item]) -> list[Item]:
         else:
             runs.append(([item], options, set()))
         between = set()
+    if wide and not negation and (len(runs) > 1 or (prep and pick(items, "comma"))):
+        raise Unclear("scope", *values)  # "in the east, tools excluded"
     made = []
     for at, (members, options, joiners) in enumerate(runs):
         if len(options) != 1:

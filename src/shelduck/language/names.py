@@ -12,6 +12,7 @@ _HEADS = {"total": "sum", "sum of": "sum", "number of": "count", "num": "count",
 _HEADS |= {"average": "avg", "avg": "avg", "mean": "avg", "平 均": "avg", "median": "median"}
 _HEADS |= {"max": "max", "maximum": "max", "min": "min", "minimum": "min"}
 _TAILS = {"count": "count", "total": "sum", "数 量": "count", "总 数": "count", "数": "count", "量": "count"}
+_TAILS |= {f"{counter} 数": "count" for counter in "笔个"}
 
 
 class Mention(NamedTuple):

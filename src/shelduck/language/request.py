@@ -241,7 +241,9 @@ class _Builder:
             grouped = self.following or any(item.start < test.start for item in found.get("group", ()))
             if len(self.metrics) > 1 or len(found["test"]) > 1 or not grouped or "threshold" in found:
                 raise Unclear("words", test)
-            if not self.following and self.lattice.vocabulary.is_count(self.metrics[0]):
+            before = [item.kind for item in self.items if item.end <= test.start and item.kind != "prep"]
+            of_rows = before[-1:] == ["noun"]  # "... for loans over 500"
+            if of_rows or (not self.following and self.lattice.vocabulary.is_count(self.metrics[0])):
                 raise Unclear("rows", test)
             mention = test.as_a("metric", Mention(self.metrics[0], said=frozenset(["whole"])))
             found["threshold"] = [test.as_a("threshold", (mention, test.value, True))]
@@ -254,6 +256,8 @@ class _Builder:
             raise Unclear("rows", first)
         if not subject and not self.following and not any(item.start < first.start for item in found.get("group", ())):
             raise Unclear("rows", first)  # "sales over 100 by region" may be about each sale
+        if not subject and not self.following:
+            checks.of_groups(self.lattice, self.items, found)
         made = ranking.thresholds(self.lattice, found)
         return (*(old for old in base.having if old.metric not in {new.metric for new in made}), *made)
 

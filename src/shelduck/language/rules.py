@@ -123,6 +123,17 @@ def _groups(_: Scope, items: list[Item]) -> list[Item]:
     return made
 
 
+def _level(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """ "At the branch level"."""
+    said = [scope.lattice.text.at(item.start) for item in items]
+    return _groups(scope, items) if said[::2] == ["at", "level"] and "value" not in scope.kinds else None
+
+
+def _one_by_one(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """ "Branch by branch"."""
+    return _groups(scope, items[1:]) if items[0].value == items[2].value else None
+
+
 def _series(_: Scope, items: list[Item]) -> list[Item]:
     return one("group", Group(pick(items, "series")[0].value, True, "series"), items)
 
@@ -185,6 +196,8 @@ def _means(_: Scope, items: list[Item]) -> list[Item]:
 _KEY = "(dim|grain)"
 _MODIFIER = "(value|period|series|not|only|all|now|running)"
 RULES = (
+    Rule("name", "prep dim name", _level),
+    Rule("by", "dim by dim", _one_by_one),
     Rule("name", "(?<= dim) name | name prep (?= top|number|dim|all|each)", keep()),
     Rule("place", "(?<= value) place", keep()),
     Rule("noun", "noun dim", _owned),

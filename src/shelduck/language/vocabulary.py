@@ -24,6 +24,7 @@ _SENT = "shipment parcel package delivery consignment message email notification
 _DURATION = "time duration wait length stay delay second minute hour day 时长 时间 时效"
 _PEOPLE = "customer user patient member account client guest student subscriber buyer seller merchant employee doctor "
 _PEOPLE += "driver rider player donor visitor supplier vendor agent 客户 用户 会员 患者"
+_JOINING = ("join", "signup", "sign", "register", "registr")
 _LATER = "closed resolved shipped delivered paid completed due end updated cancelled finished last expired returned"
 
 
@@ -174,7 +175,7 @@ class Vocabulary:
     def takes_verb(self, name: str, verb: str, dated: bool = True) -> bool:
         """Whether a verb only says what the metric counts: "sold" of sales, "ordered" when its time is ordered_at.
 
-        `any`, `new`, `sale`, `cost` and `send` stand for the grammar's classes of verbs.
+        `any`, `new`, `sale`, `cost`, `send` and `join` stand for the grammar's classes of verbs.
         """
         metric = self.model.metrics[self.parts(name)[0]]
         table = metric.table or ""
@@ -183,6 +184,8 @@ class Vocabulary:
         begins = {*map(_root, time)}.isdisjoint({*map(_root, _LATER.split())} - {*map(_root, words(table))})
         if verb in ("any", "new"):
             return (begins or not dated) if verb == "any" else begins and dated and self.counts_rows(name)
+        if verb == "join":
+            return self.counts_rows(name) and not {*map(_root, time)}.isdisjoint(_JOINING)
         if verb == "send":
             return (begins or not dated) and not own.isdisjoint(_SENT.split())
         if verb in ("sale", "cost"):
