@@ -1,5 +1,6 @@
 """The docs' examples run, and nothing that a user can set is left out of them."""
 
+import argparse
 import os
 import re
 import shutil
@@ -67,7 +68,7 @@ def test_every_key_is_documented(kind):
 def options(parser):
     for action in parser._actions:
         yield from (option for option in action.option_strings if option.startswith("--") and option != "--help")
-        if isinstance(action.choices, dict):
+        if isinstance(action, argparse._SubParsersAction):
             for name, subparser in action.choices.items():
                 yield from (name, *options(subparser))
 
