@@ -1,13 +1,16 @@
+import pytest
+
 import shelduck
 from shelduck.authoring.demo import write_demo
 from shelduck.cli import main
 from tests.support import bag
 
 
-def test_the_demo_gives_the_same_rows_after_a_round_trip(tmp_path, capsys):
+@pytest.mark.parametrize("options", [[], ["--at-root"]])
+def test_the_demo_gives_the_same_rows_after_a_round_trip(tmp_path, capsys, options):
     demo, file, again = tmp_path / "demo", str(tmp_path / "shop.yaml"), tmp_path / "again"
     write_demo(demo)
-    assert main(["export", "-p", str(demo), "-o", file]) == 0
+    assert main(["export", "-p", str(demo), "-o", file, *options]) == 0
     told = capsys.readouterr().err
     assert "metric stock_level" in told and "policies" in told and "verified queries" in told
     assert main(["export", "-p", str(demo), "-o", file]) == 1

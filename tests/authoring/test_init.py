@@ -11,6 +11,7 @@ from shelduck.authoring.init import Plan, propose, write
 from shelduck.cli import main
 from shelduck.sources.extensions import load_extension
 from shelduck.sql.text import literal
+from shelduck.sql.tree import DUCKDB_2
 from tests import support
 from tests.servers.models import scripted_model
 
@@ -175,10 +176,11 @@ CREATE TABLE people (n INTEGER PRIMARY KEY, country TEXT, email TEXT);
 CREATE TABLE orders (k INTEGER PRIMARY KEY, who INTEGER REFERENCES people (n), amount INTEGER);
 INSERT INTO people VALUES (1, 'NZ', 'a@example.com'); INSERT INTO orders VALUES (1, 1, 5), (2, 1, 6);
 """
+EXTENSION = pytest.mark.skipif(DUCKDB_2, reason="it needs an extension")
 COMMENT = "COMMENT ON COLUMN orders.amount IS 'In cents';"
 
 
-@pytest.mark.parametrize("connect", [duckdb.connect, sqlite3.connect])
+@pytest.mark.parametrize("connect", [duckdb.connect, pytest.param(sqlite3.connect, marks=EXTENSION)])
 def test_declared_keys_in_a_file(tmp_path, connect):
     with contextlib.closing(connect(str(tmp_path / "shop.db"))) as db:
         db.executescript(DDL) if connect is sqlite3.connect else db.execute(DDL + COMMENT)
@@ -186,6 +188,7 @@ def test_declared_keys_in_a_file(tmp_path, connect):
     assert ask(tmp_path / "p", "total amount by country") == [("NZ", 11)]
 
 
+@EXTENSION
 @pytest.mark.parametrize("form", ["postgres:s3cr%40t@{}", "postgres@{}?password=s3cr%40t"])
 def test_postgres_and_its_password(tmp_path, postgres, monkeypatch, capsys, form):
     schema = f"init_{len(form)}"
@@ -209,6 +212,7 @@ def test_a_bad_source_writes_nothing(tmp_path, capsys):
 
 
 def test_a_model_drafts_from_names_alone(tmp_path):
+    pytest.importorskip("strands")
     reply = '{"description": "Drafted.", "names": [{"name": "total_amount", "synonyms": ["takings"]}]}'
     with scripted_model("openai", lambda _: reply) as model:
         settings = {"model": model.settings | {"never_send": ["customers.country"]}}

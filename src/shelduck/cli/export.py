@@ -13,12 +13,13 @@ from shelduck.cli.common import add_format, add_project, note, open_project
 def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
     add_format(parser, ("yaml", "json"))
+    parser.add_argument("--at-root", action="store_true", help="put the model at the root, as Ossie's later drafts do")
     parser.add_argument("-o", "--output", metavar="FILE", help="a new file to write, in place of standard output")
 
 
 def run(args: argparse.Namespace) -> int:
     with open_project(args) as project:
-        document, left = to_ossie(project.config)
+        document, left = to_ossie(project.config, at_root=args.at_root)
     if args.format == "json" or (args.output or "").endswith(".json"):
         text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
     else:

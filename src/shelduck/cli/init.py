@@ -65,6 +65,7 @@ def _report(plan: Plan, chosen: list[Proposal], files: list[str], folder: str) -
         columns = [f"{table}.{column}" for table, own in plan.personal.items() for column in own]
         note(f"These look personal, and only a policy hides them: {', '.join(columns)}.")
     for metric in [p for p in chosen if p.place[0] == "metrics"][:1]:
-        by = [p.place[1] for p in chosen if p.kind == "dimension" and p.table == metric.table][-1:]
+        own = [p for p in chosen if p.kind == "dimension" and p.table == metric.table]
+        by = [p.place[1] for p in own if not metric.place[1].startswith(p.place[1])][-1:]
         question = " by ".join([metric.place[1], *by]).replace("_", " ")
         note(f"Try: shelduck ask {shlex.quote(question)} -p {shlex.quote(folder)}")

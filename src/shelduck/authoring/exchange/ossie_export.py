@@ -20,12 +20,13 @@ from shelduck.sql.text import fold
 VERSION = "0.2.0.dev0"
 
 
-def to_ossie(config: Config) -> tuple[Json, list[str]]:
+def to_ossie(config: Config, *, at_root: bool = False) -> tuple[Json, list[str]]:
     """The document, and what it lacks. It holds what policies hide, and no policy."""
     if not config.settings.tables:
         raise ConfigError("The project has no tables to export.")
     export = _Export(config)
-    return {"version": VERSION, "semantic_model": [export.model()]}, export.left
+    model = export.model()
+    return {"version": VERSION} | (model if at_root else {"semantic_model": [model]}), export.left
 
 
 def _expression(sql: str) -> Json:
