@@ -7,7 +7,7 @@ from tests.server.serving import serve
 from tests.servers.models import scripted_model
 from tests.servers.oidc import oidc
 from tests.support import missing
-from tests.web.shop import chromium, people, shop, signed_in
+from tests.web.shop import chromium, people, shop, sign_in, watch
 
 
 @pytest.fixture(scope="package")
@@ -33,15 +33,26 @@ def browser():
         yield running
 
 
+@pytest.fixture(scope="package")
+def cookies():
+    return {}
+
+
 @pytest.fixture
-def visit(browser, server, model):
-    """Signs a user in through the provider's page. A script's error or a breach of the CSP fails the test."""
+def visit(browser, server, model, cookies):
+    """A user's page. They sign in at their first visit. A script's error or a breach of the CSP fails the test."""
     faults = []
     model.script, model.requests = [], []
 
     def visit(user, path="/", **options):
         context = contexts.enter_context(browser.new_context(base_url=server.url, **options))
-        return signed_in(context, user, path, faults)
+        context.add_cookies(cookies.get(user, []))
+        watch(page := context.new_page(), faults)
+        page.goto(path)
+        if user not in cookies:
+            sign_in(page, user)
+            cookies[user] = context.cookies()
+        return page
 
     with contextlib.ExitStack() as contexts:
         yield visit

@@ -39,20 +39,22 @@ def chromium():
             yield browser
 
 
-def signed_in(context, user, path, faults):
-    context.route(lambda url: "//127.0.0.1:" not in url, lambda route: route.abort())  # the provider's page has a CDN
-    page = context.new_page()
-    page.goto(path)
+def sign_in(page, user):
+    """From the page that asks for it, through the provider's own."""
+    page.route(lambda url: "//127.0.0.1:" not in url, lambda route: route.abort())  # that page names a CDN
     page.locator("a[href^='/auth/login']").click()
     page.locator("input[name=sub]").first.fill(user)
     page.keyboard.press("Enter")
-    page.wait_for_selector(".brand")
+    page.wait_for_selector(".top nav")
+    page.wait_for_load_state()
+    page.unroute_all()
+
+
+def watch(page, faults):
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
     page.on("response", lambda response: response.status == 500 and faults.append(response.url))
     page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else faults.append(dialog.message))
-    page.wait_for_load_state()
-    return page
 
 
 def ask(page, question):

@@ -125,7 +125,7 @@ def test_language_and_theme_follow_the_browser_until_they_are_chosen(visit):
 
 
 def test_signing_in_returns_to_the_page_and_signing_out_ends_it(visit):
-    page = visit("ann", "/catalog")
+    page = visit("leaver", "/catalog")
     expect(page).to_have_url("/catalog")
     page.get_by_label("Account").click()
     press(page, "Sign out")
