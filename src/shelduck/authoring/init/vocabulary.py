@@ -144,8 +144,7 @@ class _Table:
             if summary and not has(words, ("hourly", "nightly", "daily", "interest"))
             else ""
         )
-        average = self._measure("average", ("average", "平均"), plain, f"avg({sql})", column, doubt)
-        yield average._replace(synonyms=tuple(f"average {phrase}" for phrase in other))
+        yield self._measure("average", ("average", "平均"), plain, f"avg({sql})", column, doubt)
 
     def _measure(self, kind: str, heads: tuple[str, str], words: Words, sql: str, column: Column, doubt: str) -> _Idea:
         head = heads[is_chinese(words[0])]
