@@ -224,3 +224,11 @@ def test_a_model_drafts_from_names_alone(tmp_path):
     assert {p.sure for p in plan.proposals if p.kind in ("description", "synonyms")} == {False}
     write(tmp_path, plan, {proposal.id for proposal in plan.proposals})
     assert ask(tmp_path, "takings") == [(660,)]
+
+
+def test_a_name_that_two_tables_have_means_the_nearest(tmp_path):
+    customers = "SELECT 1 AS id, 'active' AS status"
+    orders = "SELECT 1 AS customer_id, 'paid' AS status, 5 AS amount"
+    init(support.write(tmp_path, {"customers.parquet": customers, "orders.parquet": orders}), tmp_path)
+    assert ask(tmp_path, "total amount by status") == [("paid", 5)]
+    assert ask(tmp_path, "number of customers by status") == [("active", 1)]

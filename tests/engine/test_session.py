@@ -16,7 +16,7 @@ ENDLESS = "select count(*) from range(1000000000000) t(i) where hash(i) = 9"
 EVERY_TYPE = r"""
     select 'it''s, "a" \ [b]' as s, null::int as n, 1.50::decimal(9, 2) as d, 'nan'::float as f,
            2::hugeint << 100 as h,
-           date '2026-01-02' as day, timestamptz '2026-01-02 03:04:05.5+08' as tz, interval 36 hour as span,
+           date '2026-01-02' as day, timestamptz '2026-01-02 03:04:05.5+08' as tz,
            true as y, '\x00\xFF'::blob as b,
            ['a,b', null, 'NULL', 'c''\'] as l, {'k y': [1], 'z': 'a: b'} as st, map {'a=': 1} as m,
            [[1], []] as nested, '00000000-0000-0000-0000-000000000001'::uuid as u, '{"a": 1}'::json as j, null as none
@@ -112,6 +112,19 @@ def test_a_handle_holds_the_very_rows_that_were_returned(nurse):
     assert repr(nurse.sql(f"from {result.handle}").rows) == repr(result.rows)
     assert result.arrow().column("l").to_pylist() == [["a,b", None, "NULL", "c'\\"]]
     assert nurse.sql(f"from {nurse.sql('from visits').handle}").governed
+
+
+def test_a_handle_keeps_what_python_cannot_hold(nurse):
+    handle = nurse.sql("select interval 1 month as span, {'m': map {'k': 1}} as nested").handle
+    assert str(nurse.sql(f"select date '2024-01-01' + span, nested.m['k'] from {handle}").rows[0][0]).startswith(
+        "2024-02-01"
+    )
+
+
+def test_ctes_that_multiply_are_refused_before_they_expand(nurse):
+    chain = ", ".join(f"c{n + 1} as not materialized (from c{n} union all from c{n})" for n in range(30))
+    with pytest.raises(shelduck.Refused, match="too many times"):
+        nurse.sql(f"with c0 as (select 1), {chain} from c30")
 
 
 def test_handles_leave_least_recently_used_first(tmp_path):

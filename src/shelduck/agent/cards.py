@@ -172,7 +172,8 @@ def _card(desk: Desk, screen: Screen, table: str) -> Card:
     model, settings = kept(desk, Catalog).models[table], desk.config.settings.tables[table]
     place = next(iter(settings.locations.values()))
     partitions = [key for key in place.partition_keys or settings.partition_keys if desk.rights.sees(table, key)]
-    facts = [model.description[:400].rstrip(".")]
+    told = {fold(name): text for name, text in desk.door.descriptions(table).items()}
+    facts = [(model.description or told.get("", ""))[:400].rstrip(".")]
     facts += [f"Key: {', '.join(model.key)}"] if model.key else []
     facts += [f"Time: {model.time}"] if model.time else []
     if partitions:
@@ -187,7 +188,7 @@ def _card(desk: Desk, screen: Screen, table: str) -> Card:
     for name, kind in live.items():
         marks = ["(masked)"] * desk.rights.masks(table, name) + ["(never shown to you)"] * (fold(name) in private)
         head = " ".join([name_in_sql(name), re.sub(_MEMBERS, "ENUM", kind)[:200], *marks])
-        about = model.columns.get(fold(name), "")[:300]
+        about = (model.columns.get(fold(name)) or told.get(fold(name), ""))[:300]
         columns.append((head, about and f"-- {about}", _typical(values.get(name, {}))))
     return Card(f"{name_in_sql(table)}: {'. '.join(filter(None, facts))}".rstrip(" "), columns, values)
 

@@ -45,7 +45,7 @@ class Notebook:
             self.keep(reply)
             self._evidence.add([reply.data.get(key) for key in _SHOWN])
             self._evidence.add_dates(result.sql)
-            self.meter.tell(Step("sql", name, result.engine_ms, result.sql, result.row_count))
+            self.meter.tell(Step("sql", result.provenance.told(name), result.engine_ms, result.sql, result.row_count))
         else:
             if error and name != "search_schema":
                 self._latest = None  # an earlier look at the data is not the answer

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from shelduck.agent.desk import Desk, kept
 from shelduck.engine.gate import Gate, Passed
 from shelduck.engine.names import Names
-from shelduck.engine.statement import Statement, read_statement
+from shelduck.engine.statement import Statement
 from shelduck.errors import ShelduckError
 from shelduck.sql import tree
 
@@ -23,8 +23,7 @@ def read_query(desk: Desk, sql: str) -> Query | None:
     """None for text that the door would not take as a query. Nothing is bound or run."""
     gate = Gate(kept(desk, _names), dict.fromkeys(desk.door.temps()), lambda _: False)
     try:
-        with parser(desk) as db:
-            statement = read_statement(db, sql)
+        statement = desk.door.parse(sql)
         return Query(statement, gate.check(statement.root))
     except (ShelduckError, RecursionError):
         return None

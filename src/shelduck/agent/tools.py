@@ -94,8 +94,21 @@ class Toolbox:
 
     def _call_metric(self, metrics: list[str], **options: Any) -> ToolReply:
         request = self._desk.request(metrics, **options)
+        if (cube := self._desk.config.settings.cube) and self._desk.rights.role in cube.roles:
+            return self._call_cube(request)
         sql = self._desk.model.compile(request).sql
         return self._run(sql, self._read(sql), definitions=request.metrics)
+
+    def _call_cube(self, request: Any) -> ToolReply:
+        """Which columns Cube read cannot be told, so its rows are sent only if everything may be."""
+        sent = self._screen.sends_all
+        try:
+            result = self._desk.run_metric(request, self._purpose)
+        except ShelduckError as error:
+            return failure(error, "" if sent else "Cube failed. Its reason may quote data, so it is withheld.")
+        self._screen.trust(result.handle, rows=sent, names=True)
+        data = _heading(result) | {"handle": result.handle, "columns": result.columns}
+        return _reply(data | (self._rows(result) if sent else {"note": _WITHHELD}), result)
 
     def _call_verified(self, name: str, arguments: dict[str, Any] | None = None) -> ToolReply:
         if not (query := self._desk.verified.get(name)):

@@ -19,7 +19,7 @@ from shelduck.config.settings import Settings
 from shelduck.config.verified import VerifiedQuery
 from shelduck.errors import ConfigError
 
-_CONNECTIONS = frozenset({"sources", "model", "server", "store"})
+_CONNECTIONS = frozenset({"sources", "model", "cube", "server", "store"})
 
 
 class ProjectFiles:

@@ -25,7 +25,7 @@ class Role(Value, frozen=True):
     description: str = ""
     raw_paths: bool = False
     console: bool = False
-    """May review, edit definitions, read the audit log and view as any role."""
+    """May open the console. With `tables: all`, may also review, edit, read the audit log and view as any role."""
     tools: dict[str, Literal["all"] | tuple[str, ...]] = {}
     """For each `mcp` source, the tools that the role may call."""
     engines: tuple[str, ...] | None = None

@@ -7,6 +7,7 @@ import msgspec
 
 from shelduck.config.agentcore import AgentCoreSettings
 from shelduck.config.base import Positive, Seconds, Size, Value
+from shelduck.config.cube import CubeSettings
 from shelduck.config.model import ModelSettings
 from shelduck.config.server import ServerSettings
 from shelduck.config.sources import SourceSettings, TableSettings
@@ -46,6 +47,7 @@ class Settings(Value, frozen=True):
     cache: Literal["disk", "memory"] | None = None
     limits: Limits = Limits()
     model: ModelSettings | None = None
+    cube: CubeSettings | None = None
     server: ServerSettings = ServerSettings()
     store: StoreSettings = StoreSettings()
     agentcore: AgentCoreSettings = AgentCoreSettings()

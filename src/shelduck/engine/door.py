@@ -4,26 +4,25 @@ import contextlib
 import os
 import time
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import duckdb
 import msgspec
 
 from shelduck.config.base import size_in_bytes
-from shelduck.config.remote import RemoteEngine
 from shelduck.engine import explanation, export
 from shelduck.engine.budget import Budget
 from shelduck.engine.job import Job
 from shelduck.engine.result import Provenance, Result, Row, require
 from shelduck.engine.seat import Seat
 from shelduck.engine.shared import Rows, Shared
+from shelduck.engine.statement import Statement
 from shelduck.engine.workspace import Stored
-from shelduck.errors import QueryError, Refused, ShelduckError, SourceError, did_you_mean
+from shelduck.errors import ConfigError, QueryError, Refused, ShelduckError, SourceError, did_you_mean
 from shelduck.policy import Access
 from shelduck.sources import Columns
 from shelduck.sql.text import fold, trim
-from shelduck.sql.transfer import rows_query
+from shelduck.sql.transfer import rows_query, survives_python
 from shelduck.store import AuditRecord
 
 _ROWS_IN_PYTHON = 50_000
@@ -80,6 +79,7 @@ class Door:
         """What a query would read and give. Fails as running it would, short of reading rows."""
         with self._audited(sql, purpose or Purpose("explain"), query_only=True) as (job, _):
             columns = dict(job.bind())
+            job.statement = job.statement._replace(kind="explain")  # so that nothing is fetched ahead
             job.plan()
             where = (job.route.engine, job.route.reason) if job.route else ()
             return explanation.Plan(sql, columns, explanation.table_reads(self.access.rights, job.reads), *where)
@@ -89,11 +89,15 @@ class Door:
         with self._seat.occupied():
             return self._job(sql, query_only=True).bind()
 
+    def parse(self, sql: str) -> Statement:
+        """The statement as the gate will read it. Running it afterwards does not parse it again."""
+        with self._seat.occupied():
+            return self.shared.statement(self._seat.engine.db, sql)
+
     def export(self, sql: str, path: str | os.PathLike[str], purpose: Purpose | None = None) -> int:
         """Stream a query's rows to a .csv, .parquet, .json or .jsonl file, and return their number."""
-        target = Path(path)
-        export.file_format(target)
-        with self._audited(trim(sql), purpose, query_only=True) as (job, entry):
+        target = export.target_of(path)
+        with self._audited(trim(sql) if isinstance(sql, str) else sql, purpose, query_only=True) as (job, entry):
             columns = [] if job.statement.open_pivot else job.bind()
             self._plan(job, purpose)
             engine, query = self._seat.engine, job.statement.embeddable
@@ -144,18 +148,14 @@ class Door:
             return dict(self._seat.columns(view))
 
     def descriptions(self, table: str) -> dict[str, str]:
-        """What a remote engine's catalog says of a granted table (under "") and of the columns that the role sees."""
+        """What a source's catalog says of a granted table (under "") and of the columns that the role sees."""
         seat, rights = self._seat, self.access.rights
         with seat.occupied():
             found: dict[str, str] = {}
             for path, location in self._settings.tables[table].locations.items() if rights.sees(table) else ():
-                if isinstance(self._settings.sources.get((location.table or "").partition(".")[0]), RemoteEngine):
-                    from shelduck.sources.remote import EngineTable
-
-                    if isinstance(
-                        remote := seat.planner.table(seat.names.default(table)._replace(path=path)), EngineTable
-                    ):
-                        found = remote.descriptions() | found
+                if location.table:
+                    with contextlib.suppress(SourceError, ConfigError):  # one path being down costs only its words
+                        found = seat.planner.table(seat.names.default(table)._replace(path=path)).descriptions() | found
             return {name: text for name, text in found.items() if rights.sees(table, name or None)}
 
     def version(self, tables: Iterable[str]) -> Hashable | None:
@@ -244,7 +244,7 @@ class Door:
         if key and (cached := self.shared.results.get(key)):
             return self._result(job, cached, cached=True)
         first = None if keep else job.execute(lambda: self._fetch(job.statement.query))
-        if first and len(first.rows) <= _ROWS_IN_PYTHON:
+        if first and len(first.rows) <= _ROWS_IN_PYTHON and survives_python(first.types):
             if key:
                 self.shared.results.put(key, 2 * len(job.sql) + 200 * len(job.versions), first)
             return self._result(job, first)
@@ -289,8 +289,9 @@ class Door:
 
     def _provenance(self, job: Job, *, cached: bool = False) -> Provenance:
         tables = tuple(sorted({view.table for view in job.passed.views}))
-        engine, zone = job.route.engine if job.route else "duckdb", self._settings.timezone
-        return Provenance(job.sql, job.seconds * 1e3, job.governed, tables, job.versions, cached, engine, zone)
+        engine, reason = (job.route.engine, job.route.reason) if job.route else ("duckdb", "")
+        zone = self._settings.timezone
+        return Provenance(job.sql, job.seconds * 1e3, job.governed, tables, job.versions, cached, engine, zone, reason)
 
     def _result(self, job: Job, rows: Rows, *, cached: bool = False) -> Result:
         return Result(*rows, self._provenance(job, cached=cached), self._handle)

@@ -19,6 +19,13 @@ def file_format(target: Path) -> str:
     return _FORMATS[target.suffix.lower()]
 
 
+def target_of(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise QueryError("Rows are saved to a file: give its path.")
+    file_format(target := Path(path))
+    return target
+
+
 def copy(db: Connection, query: str, columns: Sequence[str], types: Sequence[str], target: Path, scratch: Path) -> int:
     """`target` is replaced only by a whole file. In CSV, text that a spreadsheet would run starts with a quote mark."""
     kind = file_format(target)

@@ -12,8 +12,9 @@ from shelduck.engine import catalog, faults
 from shelduck.engine.cost import TooLarge
 from shelduck.engine.gate import Passed
 from shelduck.engine.planner import Read
+from shelduck.engine.pruning import Prover
 from shelduck.engine.seat import Seat
-from shelduck.engine.statement import Statement, read_statement
+from shelduck.engine.statement import Statement
 from shelduck.errors import Refused
 from shelduck.sql.text import fold, quote
 
@@ -22,14 +23,15 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_INLINED_UNCOUNTED = 4
+
 
 class Job:
     """Creating one parses and gates the text. `plan` and `execute` take it the rest of the way."""
 
     def __init__(self, seat: Seat, sql: str) -> None:
         self.seat, self.sql = seat, sql
-        self.statement = seat.shared.statements.get(sql) or read_statement(seat.engine.db, sql)
-        seat.shared.remember(sql, self.statement)
+        self.statement = seat.shared.statement(seat.engine.db, sql)
         self.passed = Passed()
         self.reads: list[Read] = []
         self.route: Route | None = None
@@ -41,6 +43,8 @@ class Job:
             self.passed = seat.workspace.gate(seat.engine).check(self.statement.root)
             seat.planner.check_paths(self.passed)
             seat.workspace.touch(self.passed)
+            if self.passed.inlined > _INLINED_UNCOUNTED:  # DuckDB cannot be stopped while it expands them
+                Prover(seat.names.find, lambda _: {}, self.passed.temps, bool).uses(self.statement)
         if self.passed.catalog:
             entries = seat.entries()
             for view in seat.names.rights.tables if seat.shared.config.settings.sources else ():

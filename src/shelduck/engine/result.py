@@ -33,6 +33,12 @@ class Provenance(msgspec.Struct, frozen=True):
     cached: bool = False
     engine: str = "duckdb"
     timezone: str = "UTC"
+    reason: str = ""
+    """Why that engine, where there was a choice."""
+
+    def told(self, what: str) -> str:
+        """`what` was run, for a trace."""
+        return f"{what}, on {self.engine}: {self.reason}" if self.reason else what
 
 
 class Result:
@@ -95,7 +101,7 @@ class Result:
 
         with self._query() as (db, query), tempfile.TemporaryDirectory() as folder:
             scratch = self.stored.engine.scratch if self.stored else Path(folder)
-            export.copy(db, query, self.columns, self.types, Path(path), scratch)
+            export.copy(db, query, self.columns, self.types, export.target_of(path), scratch)
 
     def chart(self) -> "Chart":
         """A chart that fits these rows."""

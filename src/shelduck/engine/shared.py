@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from shelduck.config import Config
 from shelduck.config.loading import state_folder
 from shelduck.engine.database import Database
-from shelduck.engine.statement import Statement
+from shelduck.engine.statement import Statement, read_statement
 from shelduck.engine.watchdog import Watchdog
 from shelduck.policy import Access
 from shelduck.sources import Sources
+from shelduck.sql.tree import Connection
 from shelduck.store import Store
 
 _CACHED_BYTES = 64_000_000
@@ -65,15 +66,17 @@ class Shared:
         self.sources = Sources(config, self.state)
         self.watchdog = Watchdog()
         self.results = ResultCache()
-        self.statements: dict[str, Statement] = {}
-        """Recent texts, parsed."""
+        self._statements: dict[str, Statement] = {}
         self._idle: list[tuple[Hashable, Database]] = []
         self._lock = threading.Lock()
 
-    def remember(self, sql: str, statement: Statement) -> None:
+    def statement(self, db: Connection, sql: str) -> Statement:
+        """The text, parsed. Recent ones are remembered."""
+        statement = self._statements.get(sql) or read_statement(db, sql)
         if len(sql) < _REMEMBERED_CHARACTERS:
-            self.statements = self.statements if len(self.statements) < _REMEMBERED_STATEMENTS else {}
-            self.statements[sql] = statement
+            self._statements = self._statements if len(self._statements) < _REMEMBERED_STATEMENTS else {}
+            self._statements[sql] = statement
+        return statement
 
     def new_engine(self, access: Access) -> Database:
         """An engine that can read no local path but those of the role's tables and of what its policy consults."""

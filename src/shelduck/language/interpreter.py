@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
+from msgspec.structs import replace
+
 from shelduck.config.verified import SLOT, DimensionSlot, VerifiedQuery
 from shelduck.errors import QueryError, Unanswered
 from shelduck.language import verified as templates
@@ -128,6 +130,8 @@ class Interpreter:
                     except Unclear as unclear:
                         failures.append(unclear)
                 if len(requests) > 1:
+                    requests = {request: requests[request] for request in self._nearest(list(requests))}
+                if len(requests) > 1:
                     language = lattice.text.language
                     raise _two([self._describe(request, language) for request in requests], language)
                 for request, pieces in requests.items():
@@ -137,6 +141,22 @@ class Interpreter:
                 if failures and (invalid := next((one for one in failures if one.reason == "invalid"), None)):
                     raise invalid  # the plainest reading was understood, and no other may stand in for it
         raise min(failures, key=_vagueness, default=Unclear("unknown"))
+
+    def _nearest(self, requests: list[MetricRequest]) -> list[MetricRequest]:
+        """Where one word names dimensions of several tables, it means the metric's own, else a parent's."""
+        first = requests[0]
+        tables = {table for metric in first.metrics for table in self._vocabulary.tables(metric)}
+        alike = all(len(one.by) == len(first.by) and replace(one, by=first.by) == first for one in requests)
+        if len(tables) > 1 or not alike:
+            return requests
+        [table] = tables
+
+        def distance(request: MetricRequest) -> int:
+            homes = (self._model.dimensions[name].table for name in request.by)
+            return sum((home != table) + (home not in self._vocabulary.above(table)) for home in homes)
+
+        least = min(map(distance, requests))
+        return [request for request in requests if distance(request) == least]
 
     def _checked(self, request: MetricRequest) -> MetricRequest:
         """Compiling takes longer than reading, so it is spared for a request that cannot fail."""

@@ -123,14 +123,16 @@ class Identity:
     def caller(self, user: str, role: str | None, claims: Mapping[str, Any]) -> Caller:
         if not (role := role or self._policies.default_role):
             raise Refused("You are signed in, but have no role in this project. Ask its owner for one.")
-        console = self._policies.roles[self._known(role)].console
+        own = self._policies.roles[self._known(role)]
         name = claims.get("name") or claims.get("email") or user
-        return Caller(user, role, dict(claims), str(name), console, console)
+        return Caller(
+            user, role, dict(claims), str(name), own.console, own.console and own.tables == "all" and not own.iam_role
+        )
 
     def viewing_as(self, caller: Caller, role: str | None, claims: Mapping[str, Any] | None) -> Caller:
         """The same user under another role or other claims. The audit log still names them."""
         if not caller.may_switch:
-            raise Refused("Only a role with console: true may view as another.")
+            raise Refused("Only a role with console: true and tables: all may view as another.")
         chosen = caller.claims if claims is None else dict(claims)
         return msgspec.structs.replace(caller, role=self._known(role or caller.role), claims=chosen)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 from shelduck.config import Config
 from shelduck.config.loading import find_root, state_folder
 from shelduck.engine import Budget, Shared
+from shelduck.errors import Refused
 from shelduck.session.binding import OVERSEER, unrestricted
 from shelduck.session.edition import Edition
 from shelduck.session.edits import Overlay, Version
@@ -96,6 +97,8 @@ class Project:
         log, and defaults to the `sub` claim, then to the login name. `budgeted` applies the hourly limits;
         sessions that are given one `Budget` share it.
         """
+        if not isinstance(role, str | None) or not isinstance(claims, Mapping | None):
+            raise Refused("A role is a name, and claims are a mapping of names to values.")
         claims = dict(claims or {})
         return Session(self.edition, Caller(user or user_of(claims), role, claims), now, budgeted=budgeted)
 

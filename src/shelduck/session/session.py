@@ -72,7 +72,13 @@ class Session:
             if old and not keep:
                 old.door.close()
             door = old.door if old and keep else self._open_door(edition, access)
-            self._desk = Desk(edition, view, door, self.today, lambda: self.token)
+            parts = edition, view, door, self.today, lambda: self.token
+            if (cube := edition.config.settings.cube) and view.rights.role in cube.roles:
+                from shelduck.session.cube import CubeDesk
+
+                self._desk = CubeDesk(*parts, settings=cube, claims=self.caller.claims)
+            else:
+                self._desk = Desk(*parts)
             if old and keep and old.scope == self._desk.scope:
                 self._desk.sendable = old.sendable
             return self._desk
@@ -250,8 +256,11 @@ class Session:
         from shelduck.language import MetricReading
 
         source = _source(reading)
-        result = desk.door.run(desk.sql_of(reading), Purpose(source, question))
-        trace.add(Step("sql", source, result.engine_ms, result.sql, result.row_count))
+        if isinstance(reading, MetricReading):
+            result = desk.run_metric(reading.request, Purpose(source, question))
+        else:
+            result = desk.door.run(desk.sql_of(reading), Purpose(source, question))
+        trace.add(Step("sql", result.provenance.told(source), result.engine_ms, result.sql, result.row_count))
         names = reading.request.metrics if isinstance(reading, MetricReading) else (reading.query.name,)
         text = sentence(reading.understood, result, reading.language)
         return Answer(question, source, text, result, reading.understood, 0, (*trace.steps,), reading.language, names)

@@ -143,6 +143,10 @@ class Table(ABC):
     @abstractmethod
     def scan(self, db: Connection, selection: Selection) -> Scan: ...
 
+    def descriptions(self) -> dict[str, str]:
+        """What the source's catalog says of each column, and of the table under the empty name."""
+        return {}
+
     def links(self) -> set[str]:
         """Where its files really lie, if symbolic links lead there. An engine must be allowed those paths too."""
         return set()

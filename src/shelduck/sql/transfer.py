@@ -1,6 +1,7 @@
 """Python rows as a query, to hand them back to DuckDB with no Arrow or pandas."""
 
 import datetime as dt
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,15 @@ from shelduck.sql.text import literal, quote
 def text_list(values: Sequence[str | None]) -> str:
     """A VARCHAR[] constant. One JSON text parses far faster than as many SQL literals."""
     return f"""from_json({literal(msgspec.json.encode(values).decode())}, '["VARCHAR"]')"""
+
+
+def survives_python(types: Sequence[str]) -> bool:
+    """Whether values of these types come back the same. A timedelta has no months, and a datetime no nanoseconds.
+
+    A struct with no field names does not, but DuckDB 1.5 cannot keep one in a table either.
+    """
+    lossy = re.search(r"INTERVAL|_NS\b|GEOMETRY|UNION\(|VARIANT|JSON\[|[ (]MAP\(|MAP\(\w+[\[(]", "\n".join(types))
+    return not lossy or any(re.search(r"(STRUCT|TUPLE)\([\w\[\]]+[,)]", kind) for kind in types)
 
 
 def rows_query(columns: Sequence[str], types: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
