@@ -22,3 +22,10 @@ def postgres():
 
     with postgres() as server:
         yield server
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Each area runs in one worker, so that its servers start once."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0].split("/")[1]))

@@ -15,8 +15,6 @@ from tests.servers import free_port, running
 from tests.servers.oidc import oidc
 from tests.support import write
 
-pytestmark = pytest.mark.xdist_group("agentcore")
-
 ROWS = "from (values ('east', 10, 'a'), ('west', 20, 'b')) v(region, amount, card)"
 FILES = {
     "a.parquet": ROWS,

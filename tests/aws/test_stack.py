@@ -9,8 +9,6 @@ import pytest
 
 from tests.support import missing
 
-pytestmark = pytest.mark.xdist_group("stack")
-
 ROOT = Path(__file__).parents[2]
 TOOLS = ROOT / ".venv-cdk" / "bin"
 

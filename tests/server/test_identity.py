@@ -13,6 +13,7 @@ from shelduck.config import load
 from shelduck.server.identity import Identity
 from tests.server.serving import POLICIES, project, serve
 from tests.support import write
+from tests.support import write
 
 STAFF = {"groups": ["staff"], "tenant": "zeta"}
 
@@ -79,6 +80,13 @@ def test_only_the_console_may_view_as_another(team):
     viewing = team.client("root", x_shelduck_role="member", x_shelduck_claims='{"tenant": "zeta"}')
     assert (whole["rows"], viewing.ask("revenue")["rows"]) == ([[730]], [[700]])
     assert viewing.get(f"/api/results/{whole['id']}").status_code == 403
+
+
+def test_a_restricted_console_role_cannot_view_as_another(tmp_path):
+    roles = {"admin": {"tables": "all"}, "curator": {"console": True}}
+    identity = Identity(load(write(tmp_path, {"shelduck.yaml": "", "policies.yaml": {"roles": roles}})))
+    with pytest.raises(Refused):
+        identity.viewing_as(identity.caller("u", "curator", {}), "admin", None)
 
 
 def callback_for(browser, user, **asked):

@@ -39,8 +39,6 @@ class Passed:
         """Whether it can read a column without naming it."""
         self.has_conditions = False
         self.has_calls = False
-        self.inlined = 0
-        """How many temp views and NOT MATERIALIZED CTEs it has. Each is expanded at every use."""
         self.limits_midway = False
         """Whether a LIMIT or DISTINCT ON stands inside the query."""
         self.reads_clock = False
@@ -91,8 +89,6 @@ class Gate:
                 passed.relations.append(node)
                 self._check_relation(node, passed, tables, callers)
                 if "cte_map" in node:
-                    entries = node["cte_map"].get("map", ())
-                    passed.inlined += sum("NEVER" in entry["value"]["materialized"] for entry in entries)
                     ctes |= {fold(name): name for name, _, _ in tree.ctes(node)}
         for name in ctes.values():
             self.check_new_name(name, "A CTE")
@@ -138,7 +134,6 @@ class Gate:
             view = self._temps[own]
             if own not in passed.temps and view:
                 passed.roots.append(view.root)
-                passed.inlined += 1
             passed.temps[own] = view
         elif found := self._names.find(name):
             passed.views[found] = None

@@ -43,7 +43,9 @@ class Job:
             self.passed = seat.workspace.gate(seat.engine).check(self.statement.root)
             seat.planner.check_paths(self.passed)
             seat.workspace.touch(self.passed)
-            if self.passed.inlined > _INLINED_UNCOUNTED:  # DuckDB cannot be stopped while it expands them
+            # DuckDB expands temp views and NOT MATERIALIZED CTEs at every use, and cannot be stopped while it does.
+            texts = [sql, *(view.query for view in self.passed.temps.values() if view)]
+            if len(texts) + sum(text.lower().count("materialized") for text in texts) > _INLINED_UNCOUNTED:
                 Prover(seat.names.find, lambda _: {}, self.passed.temps, bool).uses(self.statement)
         if self.passed.catalog:
             entries = seat.entries()
