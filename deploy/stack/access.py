@@ -10,7 +10,7 @@ from aws_cdk import aws_iam as iam
 
 from shelduck import ConfigError
 from shelduck.config import Config
-from shelduck.config.base import VARIABLE, one_or_many
+from shelduck.config.base import VARIABLE, one_or_many, substituted
 from shelduck.config.server import OidcSettings
 
 T = TypeVar("T")
@@ -29,20 +29,7 @@ def filled(settings: T, environment: Mapping[str, str]) -> T:
             raise ConfigError(f"The project uses ${{{match[1]}}}. Give it under environment in deploy.yaml.")
         return environment[match[1]]
 
-    def fill(item: Any) -> Any:
-        if isinstance(item, msgspec.Struct):
-            return msgspec.structs.replace(item, **{name: fill(getattr(item, name)) for name in item.__struct_fields__})
-        if isinstance(item, dict):
-            return {key: fill(member) for key, member in item.items()}
-        return (
-            VARIABLE.sub(value, item)
-            if isinstance(item, str)
-            else tuple(map(fill, item))
-            if isinstance(item, tuple)
-            else item
-        )
-
-    return fill(settings)
+    return substituted(settings, VARIABLE, value)
 
 
 def jwt_rules(oidc: OidcSettings) -> dict[str, Any]:

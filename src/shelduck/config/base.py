@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -46,16 +47,23 @@ def expand(value: T) -> T:
     The loader leaves them in `sources`, `model`, `server` and `store`, so that no secret is cached on disk and a
     missing one costs only what needs it. Whoever connects calls this.
     """
-    item: Any = value
-    if isinstance(item, str):
-        item = VARIABLE.sub(_variable, item)
-    elif isinstance(item, msgspec.Struct):
-        item = msgspec.structs.replace(item, **{name: expand(getattr(item, name)) for name in item.__struct_fields__})
-    elif isinstance(item, dict):
-        item = {key: expand(member) for key, member in item.items()}
-    elif isinstance(item, tuple):
-        item = tuple(map(expand, item))
-    return item  # type: ignore[no-any-return]
+    return substituted(value, VARIABLE, _variable)
+
+
+def substituted(value: T, pattern: re.Pattern[str], fill: Callable[[re.Match[str]], str]) -> T:
+    """A copy of a text, or of any settings, with `fill` of each match in the match's place."""
+
+    def copy(item: Any) -> Any:
+        if isinstance(item, str):
+            return pattern.sub(fill, item)
+        if isinstance(item, msgspec.Struct):
+            return msgspec.structs.replace(item, **copy(msgspec.structs.asdict(item)))
+        if isinstance(item, dict):
+            return {key: copy(member) for key, member in item.items()}
+        return type(item)(map(copy, item)) if isinstance(item, tuple | list) else item
+
+    copied: T = copy(value)
+    return copied
 
 
 def _variable(match: re.Match[str]) -> str:

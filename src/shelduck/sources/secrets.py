@@ -4,10 +4,11 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
+from shelduck.config.base import substituted
 from shelduck.errors import ConfigError, Unavailable, missing_extra
 
 T = TypeVar("T")
@@ -25,16 +26,7 @@ _fetched: dict[str, list[tuple[float, str]]] = {}
 
 def resolve(settings: T) -> T:
     """A copy of a text, or of any settings, with its references filled in. Keep it no longer than it is needed."""
-    item: Any = settings
-    if isinstance(item, str):
-        item = _REFERENCE.sub(_value, item)
-    elif isinstance(item, msgspec.Struct):
-        item = msgspec.structs.replace(item, **{name: resolve(getattr(item, name)) for name in item.__struct_fields__})
-    elif isinstance(item, dict):
-        item = {key: resolve(member) for key, member in item.items()}
-    elif isinstance(item, tuple | list):
-        item = type(item)(map(resolve, item))
-    return item  # type: ignore[no-any-return]
+    return substituted(settings, _REFERENCE, _value)
 
 
 def scrub(text: str, settings: object) -> str:
