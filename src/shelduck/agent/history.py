@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from shelduck.agent.cards import document, section
 from shelduck.agent.desk import Desk
 from shelduck.agent.privacy import Screen
-from shelduck.agent.query import Query, parser, read_query
+from shelduck.agent.query import Query, read_query
 from shelduck.agent.showing import as_data
 from shelduck.agent.turns import Turn
 from shelduck.engine import Result
@@ -20,7 +20,7 @@ History = Sequence[tuple[Turn, Result | None]]
 def retold(desk: Desk, history: History) -> str:
     screen = Screen(desk)
     older = [turn for turn, _ in history[:-_RECENT]]
-    filters = [text for turn in reversed(older) for text in _filters(desk, screen, turn)]
+    filters = _as_sql([term for turn in reversed(older) for term in _filters(desk, screen, turn)])
     return document(
         section("Questions asked earlier, latest first", [turn.question[:150] for turn in older[::-1]], _SUMMARY),
         section("Filters used earlier, latest first", [*map(as_data, dict.fromkeys(filters))], _SUMMARY),
@@ -50,16 +50,18 @@ def _recent(desk: Desk, screen: Screen, turn: Turn, result: Result | None) -> st
     return f"User: {turn.question[:_TEXT]}\n{as_data(told)}"
 
 
-def _filters(desk: Desk, screen: Screen, turn: Turn) -> list[str]:
+def _filters(desk: Desk, screen: Screen, turn: Turn) -> list[tree.Node]:
     """The conditions that compare with a constant."""
     query = read_query(desk, turn.sql)
     if not query or not _tellable(screen, turn, query):
         return []
     terms = [term for node in tree.walk(query.statement.root) for term in tree.conjuncts(node.get("where_clause"))]
-    with parser(desk) as db:
+    return [term for term in terms if any(node.get("class") == "CONSTANT" for node in tree.walk(term))]
+
+
+def _as_sql(terms: list[tree.Node]) -> list[str]:
+    if not terms:
+        return []
+    with tree.scratch() as db:
         select = tree.parse(db, "SELECT 1")
-        return [
-            tree.unparse(db, select | {"select_list": [term]}).removeprefix("SELECT ")[:300]
-            for term in terms
-            if any(node.get("class") == "CONSTANT" for node in tree.walk(term))
-        ]
+        return [tree.unparse(db, select | {"select_list": [term]}).removeprefix("SELECT ")[:300] for term in terms]

@@ -7,7 +7,6 @@ from shelduck.engine.gate import Gate, Passed
 from shelduck.engine.names import Names
 from shelduck.engine.statement import Statement
 from shelduck.errors import ShelduckError
-from shelduck.sql import tree
 
 
 class Query(NamedTuple):
@@ -27,14 +26,6 @@ def read_query(desk: Desk, sql: str) -> Query | None:
         return Query(statement, gate.check(statement.root))
     except (ShelduckError, RecursionError):
         return None
-
-
-def parser(desk: Desk) -> tree.Connection:
-    return kept(desk, _scratch).cursor()
-
-
-def _scratch(_: Desk) -> tree.Connection:
-    return tree.scratch()
 
 
 def _names(desk: Desk) -> Names:
