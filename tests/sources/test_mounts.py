@@ -5,6 +5,7 @@ import pytest
 
 import shelduck
 from shelduck import ConfigError, SourceError
+from shelduck.authoring.check import check
 from shelduck.session import loader
 from tests.support import plain, write
 
@@ -100,3 +101,14 @@ def test_a_source_that_never_answered_costs_only_its_tables(tmp_path, opened):
     assert session.sql("FROM local").rows == [(1,)]
     with pytest.raises(SourceError, match="source db has no file"):
         session.sql("FROM items")
+
+
+@pytest.mark.parametrize(("content", "cause"), [(None, "has no file at data.duckdb"), ("text", "not a valid DuckDB")])
+def test_check_tells_why_a_mount_was_never_listed(tmp_path, content, cause):
+    (fault,) = check(write(tmp_path, mounting() | ({"data.duckdb": content} if content else {}))).faults
+    assert fault.where.startswith("shelduck.yaml:")
+    assert fault.message.startswith("source db has never been listed: ")
+    assert cause in fault.message
+    (tmp_path / "data.duckdb").unlink(missing_ok=True)
+    run(tmp_path, "CREATE TABLE a (x INT)")
+    assert not check(tmp_path).faults

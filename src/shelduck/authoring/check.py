@@ -18,7 +18,8 @@ from shelduck.authoring.check_roles import RolePolicy, effective_policy, try_pol
 from shelduck.config import Config
 from shelduck.config.base import Place
 from shelduck.config.files import ProjectFiles
-from shelduck.config.loading import find_root, stamps
+from shelduck.config.loading import find_root, stamps, state_folder
+from shelduck.config.mounts import read_listings, unlisted
 from shelduck.config.policies import Role
 from shelduck.config.semantic import TableModel
 from shelduck.engine import Door, Purpose, Shared
@@ -27,6 +28,7 @@ from shelduck.policy import Access, Rights
 from shelduck.policy.lakeformation import Authority
 from shelduck.semantic import MetricRequest, Model
 from shelduck.session.binding import sample_sql
+from shelduck.session.loader import list_mount
 from shelduck.sql.text import fold, quote
 from shelduck.store import Store
 
@@ -89,6 +91,7 @@ def check_config(
     with contextlib.closing(Shared(_for_operator(config), store)) as shared:
         checker = _Checker(shared, data, on_step)
         with contextlib.closing(checker.door):
+            checker.mounts()
             checker.tables()
             checker.definitions()
             roles = [checker.policy(role, claims or {}) for role in config.policies.roles]
@@ -116,6 +119,11 @@ class _Checker:
         self.door = Door(shared, Access(self._rights, {}), _OPERATOR)
         self._columns: dict[str, list[str]] = {}
         """Of the tables that can be read."""
+
+    def mounts(self) -> None:
+        for name in unlisted(self._config.settings, read_listings(state_folder(Path(self._config.root)))):
+            with self._testing(("settings", "sources", name), f"source {name} has never been listed"):
+                list_mount(self._config, name)
 
     def tables(self) -> None:
         for name, table in self._config.settings.tables.items():

@@ -11,7 +11,7 @@ from shelduck.config import Config, load
 from shelduck.config.loading import Watch, state_folder, write_cache
 from shelduck.config.mounts import LISTINGS, listing_key, mounted_schemas, read_listings, unlisted
 from shelduck.engine.database import Database
-from shelduck.errors import ShelduckError
+from shelduck.errors import ShelduckError, SourceError
 from shelduck.sources import Sources
 
 _TRUSTED_AT_START_SECONDS = 600
@@ -64,17 +64,28 @@ def list_mounts(config: Config) -> bool:
     """Save what each mounted schema now holds; true if that is news. A source that is down keeps its last listing."""
     state = state_folder(Path(config.root))
     before, listings = read_listings(state), {}
-    with contextlib.closing(Sources(config, state)) as sources:
-        for name, schemas in mounted_schemas(config.settings).items():
-            key = listing_key(config.settings, name)
-            try:
-                source = sources.source(name)
-                engine = Database(config, state, source.allowed)
-                engine.prepare(source)
-                engine.lock()
-                engine.refresh(source)
-                listings[key] = {schema: source.table_names(engine.db, schema) for schema in schemas}
-            except (ShelduckError, duckdb.Error, OSError):  # reported when one of its tables is read
-                listings |= {key: before[key]} if key in before else {}
+    for name in mounted_schemas(config.settings):
+        key = listing_key(config.settings, name)
+        try:
+            listings[key] = list_mount(config, name)
+        except ShelduckError:  # reported by `check`, and when one of its tables is read
+            listings |= {key: before[key]} if key in before else {}
     write_cache(state / LISTINGS, listings)
     return listings != before
+
+
+def list_mount(config: Config, name: str) -> dict[str, list[str]]:
+    """The tables of each schema that one source mounts."""
+    state = state_folder(Path(config.root))
+    with contextlib.closing(Sources(config, state)) as sources:
+        try:
+            source = sources.source(name)
+            engine = Database(config, state, source.allowed)
+            engine.prepare(source)
+            engine.lock()
+            engine.refresh(source)
+            return {schema: source.table_names(engine.db, schema) for schema in mounted_schemas(config.settings)[name]}
+        except (duckdb.Error, OSError) as error:
+            from shelduck.sources.secrets import scrub
+
+            raise SourceError(scrub(str(error), config.settings.sources[name])) from None
