@@ -87,6 +87,17 @@ def test_only_what_adds_up_is_summed(tmp_path):
     assert sums == {"sum(amount)", "sum(quantity)"}
 
 
+def test_revenue_alone_is_its_sum_and_a_full_name_names_its_row(tmp_path):
+    rows = "SELECT i AS id, 'P ' || i AS full_name, 'east' AS region, i AS net_revenue, i AS salary, i AS 销售额"
+    init(support.write(tmp_path / "data", {"sellers.parquet": f"{rows} FROM range(4) t(i)"}), tmp_path / "p")
+    assert ask(tmp_path / "p", "net revenue by region") == [("east", 6)]
+    assert ask(tmp_path / "p", "average net revenue by region") == [("east", 1.5)]
+    assert ask(tmp_path / "p", "销售额是多少") == [(6,)]
+    assert ask(tmp_path / "p", "top 2 sellers by net revenue") == [("P 2", 2), ("P 3", 3)]
+    with pytest.raises(shelduck.Unanswered):
+        ask(tmp_path / "p", "salary by region")
+
+
 def test_mixed_currencies_and_repeated_totals_are_doubtful(tmp_path):
     found = sure(
         tmp_path,

@@ -22,6 +22,8 @@ MONEY = _set("""amount revenue sale cost fee tax commission profit spend spent e
     金额 额 收入 成本 费用 费 税 利润 毛利 支出 总价 工资 薪资 奖金 预算 佣金""")
 QUANTITY = _set("""quantity count unit share volume click impression view visit like hour minute second duration night
     item sold citation download population seat passenger distance 数量 销量 件数 次数 人数 时长 量""")
+TOTALS = _set("revenue sales profit spend spending turnover gmv 销售额 营业额 营收 利润 毛利 销量")
+"""Said alone, they mean their sum. A salary or a fee may as well mean its average."""
 RATE = _set("""rate ratio percent percentage average mean median per price score rating age temperature temp speed gpa
     density index rank margin min max minimum maximum limit height altitude elevation probability star unique distinct
     cumulative running ytd mtd frequency freq open high low close 率 比 均 单价 价格 售价 价 评分 分数

@@ -131,13 +131,16 @@ class _Table:
         tally = words[0] in ("num", "n") or words[-1] in ("count", "num")
         adds = tally or has(words, lexicon.MONEY | lexicon.QUANTITY)
         counted = tuple(singular(word) for word in words if word not in ("num", "n", "count", "of"))
-        other = (f"number of {joined(*counted)}",) if tally and counted and counted not in self._things else ()
+        other = [f"number of {joined(*counted)}"] if tally and counted and counted not in self._things else []
+        if before(plain, lexicon.TOTALS) is not None and counted not in self._things:
+            other.append(joined(*plain))
         each = words[0] == "unit" and len(words) > 1
         priced = words[0] == "total" and words[1:] == ("price",)
         if priced or joined(*words) == "总价" or not (each or has(words, lexicon.RATE)):
             level = has((*words, *self._entity), lexicon.LEVEL) and "a level at a moment does not add up over time"
             doubt = mixed or level or ("" if adds else "its name does not say that it adds up")
-            yield self._measure("sum", ("total", "总"), plain, f"sum({sql})", column, doubt)._replace(synonyms=other)
+            total = self._measure("sum", ("total", "总"), plain, f"sum({sql})", column, doubt)
+            yield total._replace(synonyms=tuple(other))
         summary = has(words, ("average", "mean", "median", "rate", "ratio", "率", "均"))
         doubt = mixed or (
             "an average of rates or averages may need weights"
@@ -175,7 +178,7 @@ class _Table:
     def _dimension(self, column: Column) -> _Idea | None:
         words, table = column.words, self._table
         value, owner = {"sql": sql_name(column.name)} | self._described(column), before(words, lexicon.NAME)
-        if column.kind == "text" and (owner in ((), self._entity) or words == self._entity):
+        if column.kind == "text" and (owner in ((), ("full",), self._entity) or words == self._entity):
             name = joined(*self._entity)
             doubt = (
                 ""
