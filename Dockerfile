@@ -3,12 +3,12 @@
 FROM python:3.12-slim
 COPY pyproject.toml constraints.txt README.md LICENSE /src/
 COPY src /src/src
-RUN pip install --no-cache-dir -c /src/constraints.txt '/src[agent,aws,charts,mcp,postgres,server,trino]' \
+RUN pip install --no-cache-dir -c /src/constraints.txt '/src[agent,excel,lake,postgres,server,trino]' \
     && useradd --create-home shelduck && install -d -o shelduck -m 700 /state
 USER shelduck
 # The extensions are in the image, so that a running container downloads nothing.
 RUN python -c "import duckdb; [duckdb.install_extension(name) for name in \
-    'avro aws ducklake excel httpfs iceberg mysql_scanner postgres_scanner sqlite_scanner'.split()]"
+    'avro aws ducklake httpfs iceberg mysql_scanner postgres_scanner sqlite_scanner'.split()]"
 ENV SHELDUCK_STATE=/state
 EXPOSE 8000
 ENTRYPOINT ["shelduck"]

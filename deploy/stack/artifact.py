@@ -26,6 +26,7 @@ project = os.path.join(os.path.dirname(os.path.abspath(__file__)), "project")
 protocol = os.environ["SHELDUCK_PROTOCOL"]
 sys.exit(main(["agentcore", "serve", "-p", project, "--host", "0.0.0.0", "--protocol", protocol]))
 """
+_LAKE_KINDS = {"s3", "iceberg", "s3tables", "glue", "ducklake"}
 _LAKE = ("httpfs", "aws", "avro", "iceberg")
 _EXTENSIONS = {
     "s3": _LAKE[:2],
@@ -74,8 +75,10 @@ def requirements(deployment: Deployment) -> list[str]:
     kinds = {str(source.__struct_config__.tag) for source in settings.sources.values()}
     extensions = {name for kind in kinds for name in _EXTENSIONS.get(kind, ())}
     locations = (location for table in settings.tables.values() for location in table.locations.values())
-    extensions |= {"excel" for location in locations if "xls" in f"{location.files} {location.format}".lower()}
-    extras = {"agentcore", "aws", *({"trino"} & kinds), *({"postgres"} & {settings.store.type})}
-    extras |= {"agent"} if settings.model and settings.model.provider else set()
+    extras = {"agentcore", "excel", *({"trino"} & kinds), *({"postgres"} & {settings.store.type})}
+    if kinds & _LAKE_KINDS or any("s3://" in str(location.files) for location in locations):
+        extras.add("lake")
+    if settings.model and settings.model.provider:
+        extras.add("local" if settings.model.provider == "local" else "agent")
     wheels = [f"duckdb-extension-{name}=={duckdb.__version__}" for name in sorted(extensions)]
     return [f"{_REPOSITORY}[{','.join(sorted(extras))}]", f"duckdb=={duckdb.__version__}", *wheels]

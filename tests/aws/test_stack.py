@@ -48,6 +48,15 @@ def test_the_example_may_read_its_public_bucket(tmp_path):
     assert any(action == "s3:GetObject" and "aws-public-blockchain/v1.0/btc/*" in on for action, on in rights)
 
 
+def test_the_artifact_has_the_extra_that_reads_the_examples_lakes():
+    if not (TOOLS / "python").exists():
+        missing("the CDK is not installed: run `make synth`")
+    script = "import pathlib, stack.artifact as a, stack.settings as s\n"
+    script += "print(a.requirements(s.read(pathlib.Path('deploy.yaml').resolve()))[0])"
+    wanted = subprocess.check_output([TOOLS / "python", "-c", script], cwd=ROOT / "deploy", text=True)
+    assert "lake" in wanted.strip("]\n").rpartition("[")[2].split(",")
+
+
 def test_the_role_reads_only_the_projects_sources(everything):
     rights = runtime_rights(everything)
     assert {action for action, _ in rights if action.startswith("s3:")} == {
