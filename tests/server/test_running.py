@@ -14,6 +14,7 @@ from shelduck.server.workers.threads import Threads
 from shelduck.session.feedback import all_feedback
 from shelduck.store import AuditRecord
 from tests.server.serving import POLICIES, SLOW, eventually, keys, project, serve
+from tests.servers.models import call, scripted_model
 from tests.support import write
 
 KEYS = {"api_keys": keys(ann="acme", zed="zeta", amy="acme", bob="zeta")}
@@ -143,3 +144,14 @@ def test_behind_a_proxy_with_a_session_cap_and_a_time_limit(tmp_path):
         ed.sql("create temp table kept as select 1")
         assert di.ask("revenue")["code"] == "RateLimited" and ed.sql("from kept")["rows"] == [[1]]
         assert server.client().get("/api/me", headers=[("X-User", "di"), ("X-User", "ed")]).status_code == 400
+
+
+def test_the_agent_answers_in_a_worker_under_the_callers_policy(tmp_path):
+    script = [call("run_sql", sql="select max(amount) from sales"), "Here it is."]
+    with (
+        scripted_model("openai", script) as model,
+        serve(project(tmp_path / "p", KEYS, model=model.settings)) as server,
+    ):
+        answer = server.client("ann").ask("How large did a single sale get?")
+    assert (answer["source"], answer["rows"], answer["text"]) == ("agent", [[20]], "Here it is.")
+    assert not any(word in request.words for request in model.requests for word in ("zeta", "payroll"))
