@@ -35,6 +35,8 @@ def _agrees(vocabulary: Vocabulary, mention: Mention, word: str, said: frozenset
         return vocabulary.countable(name) or ("avg" in said and mention.needs == "avg" and aggregate == "avg")
     if word == "amount":
         return aggregate == "sum" and not vocabulary.countable(name)
+    if word == "money":
+        return vocabulary.sums_money(name)
     if word == "volume":
         return vocabulary.is_count(name)
     if word == "distinct":
@@ -48,7 +50,7 @@ def join_trailing(scope: Scope, items: list[Item]) -> list[Item] | None:
     counts = text.at(word.start) in "多几" and not pick(items, "noun")
     if (
         len(items) > 2
-        and word.value not in ("sum", "amount", "whole", "many")
+        and word.value not in ("sum", "amount", "money", "whole", "many")
         and text.at(word.start) != "on"
         and not counts
     ):

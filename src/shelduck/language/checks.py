@@ -14,12 +14,13 @@ _CLAUSES = kinds(
 )
 _ASIDES = kinds(
     "verb prep and comma is have amount list only which who their all now apart contrast compared breakdown "
-    "again between aggregate grouped duration"
+    "between aggregate grouped duration"
 )
 _AFTER_PREP = kinds(
     "metric basis threshold dim grain label filter noun top most limit all every ever only which as_of share test"
 )
 _AFTER_AND = kinds("group sort sort_key direction share running change threshold top which again only")
+_SELECTING = kinds("top most threshold test")
 _PLAIN = (_CLAUSES | {"prep", "and", "comma", "is", "have"}) - {"every"}
 _PERCENT = ("%", "percent", "percentage", "percentages", "比", "百")
 _RATED = ("margin", "profit", "discount", "tax", "commission", "refund", "return", "churn", "毛利", "利润", "折扣")
@@ -49,10 +50,12 @@ def links(lattice: Lattice, items: list[Item], found: Found) -> None:
             fine = after in _AFTER_PREP or wrapped or (after in ("period", "change", "running") and item.value != "to")
             fine = fine and not (after == "period" and item.value == "from")
             fine = fine and (after == "period" or lattice.text.at(item.start) != "over")
+            if following and after == "filter" and lattice.text.at(item.start) == "under":  # "under floor 3"
+                fine = all(isinstance(value, str) for value in following.value.filter.values)
         elif kind == "noun":
             before = items[at - 1] if at else item
             fine = after in ("filter", "verb", "have", "is") or before.kind in ("filter", "all", "have", "part_of")
-            fine = fine or (before.kind == "prep" and (before.value != "with" or after == "prep"))
+            fine = fine or (before.kind == "prep" and (before.value not in ("with", "to") or after == "prep"))
             fine = fine or (after == "metric" and lattice.text.at(item.end) in ("的", "'s", "'"))
             if following and following.end == item.end + 1 and lattice.text.at(item.end).isdecimal():
                 raise Unclear("rows", item, following)  # "order 2025"
@@ -60,12 +63,17 @@ def links(lattice: Lattice, items: list[Item], found: Found) -> None:
                 raise Unclear("scope", before, items[at + 1])  # "excluding web orders in the east"
         elif kind == "and":
             fine = at == 0 or after in _AFTER_AND or _joins(items[at - 1], following)
+            fine = fine and not (at and after == "group" and items[at - 1].kind == "metric")  # "in total and by region"
         elif kind == "between":
             fine = after == "filter" and "contrast" in found
         elif kind == "aggregate":
             fine = item.value == "many" or (item.value in ("sum", "whole") and "metric" not in found and len(items) < 3)
         elif kind == "versus":
             fine = after == "metric" == items[at - 1].kind
+        elif kind == "again":  # "active customers now"
+            fine = lattice.text.at(item.start) != "now" or "metric" not in [one.kind for one in items[:at]]
+        elif kind == "have" and lattice.text.at(item.start) in ("who", "where", "when"):
+            fine = bool(after) and (at > 0 or after == "filter" or not found.keys().isdisjoint(_SELECTING))
         elif kind == "both":
             fine = after == "metric"
         elif kind == "all":
@@ -187,7 +195,8 @@ def _mentions(lattice: Lattice, found: Found, request: MetricRequest, grouped: b
         name, needs, inflected, said = item.value
         if "count" not in said and (needs or "sum" in said) and vocabulary.counts_money(name):
             raise Unclear("rows", item)  # "total payments" is more likely their amount than their number
-        if "share" in found and text.at(item.end) in _PERCENT and not vocabulary.terms(name).isdisjoint(_RATED):
+        percent = text.at(item.end) in _PERCENT or text.at(item.start - 1) in _PERCENT[:3]
+        if "share" in found and percent and not vocabulary.terms(name).isdisjoint(_RATED):
             raise Unclear("share", item, *found["share"])  # "margin percentage" is a part of revenue
         counted = vocabulary.is_count(name)
         if "count" in said and any(text.at(word.start) == "changed" for word in found.get("change", ())):
@@ -215,6 +224,7 @@ def _mentions(lattice: Lattice, found: Found, request: MetricRequest, grouped: b
             "list" in found
             or ("all" in found and not (grouped or request.share_of))
             or text.tokens[:2] == ["what", "are"]
+            or (text.at(0) in ("show", "find") and text.at(item.start - 1) == "the" and not grouped)
         )
         if noun and (inflected or "amount" in found or (wants_rows and not (request.limit or request.having))):
             raise Unclear("rows", item)
@@ -243,6 +253,9 @@ def _bystanders(lattice: Lattice, found: Found, request: MetricRequest) -> None:
             raise Unclear("words", item)
     if "duration" in found and not all(map(vocabulary.is_duration, request.metrics)):
         raise Unclear("words", *found["duration"])
+    priced = [item for item in found.get("amount", ()) if lattice.text.at(item.end - 1) in ("钱", "元")]
+    if priced and any(map(vocabulary.countable, request.metrics)):
+        raise Unclear("words", *priced)
     for item in found.get("verb", ()):
         dated = bool(request.period or request.grain)
         if not all(vocabulary.takes_verb(name, item.value, dated) for name in request.metrics):

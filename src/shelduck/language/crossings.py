@@ -69,9 +69,15 @@ def _lists(lattice: Lattice, found: Found, request: MetricRequest) -> None:
         for name in request.metrics:
             if "only" in found and "metric" in found and vocabulary.model.aggregate_of(name) == "count distinct":
                 raise Unclear("crossing", item)
+            holding = choice.prep == "with" or (choice.prep is None and "have" in found and "which" not in found)
+            listed = "and" in choice.joiners and choice.filter.dimension not in request.by
+            if holding and listed and vocabulary.varies_within(name, choice.filter.dimension):
+                raise Unclear("crossing", item)  # "borrowers with a mortgage and a car loan"
             for table in vocabulary.tables(name):
                 if target in vocabulary.above(table):
                     continue
+                if not (choice.prep or choice.named) and all(map(vocabulary.holds_people, (table, target))):
+                    raise Unclear("words", item)  # "female doctors" are not the doctors of female patients
                 both = "and" in choice.joiners and (choice.prep in ("with", None) and vocabulary.is_count(name))
                 if (both and choice.filter.dimension not in request.by) or ("only" in found and "metric" in found):
                     raise Unclear("crossing", item)

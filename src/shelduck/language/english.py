@@ -97,24 +97,32 @@ _WE = "we|i|you"
 GRAMMAR: Table = {
     ("filler", None): "|".join(
         (
-            "please|pls|kindly|thanks|thank you|hi|hello|hey|ok|okay|?|!|.|:|;|\"|'|'s|(|)|we|we've|there|"
-            "exactly|either",
+            "please|pls|kindly|thanks|thank you|hi|hello|hey|ok|okay|?|!|.|:|;|\"|'|'s|(|)|we|we've|exactly|either",
             "show|display|give|tell|find|fetch|calculate|compute|provide|pull up|look up|plot|chart|graph|let's see",
             _each("show|give|tell|get|find|fetch", "me|us"),
             _each("can|could|would|will|may", _WE),
             _each("can you|could you|can i|could i|let me|help me|let's", _ASK),
             _each("i want|i need|i'd like|i would like|we need|we want", "|to see|to know|to check|to get"),
             "do you know|i wonder|i was wondering|for me|for us|are there|were there|is there|in the database",
+            "was there|there are|there were|there is|there was|there's|there been|there have been|hi there|hey there|"
+            "hello there|good morning|good afternoon|thanks a lot|many thanks|any idea|do you have|i'm curious|"
+            "i'm curious about|i'm interested in|i am interested in|tell me about|i'm looking for|let's do|"
+            "we look at",
+            _each("as a|in a", "table|chart|graph|bar chart|line chart"),
+            _each("table|chart|graph|bar chart|line chart|pie chart|plot", "of"),
             "what's|whats|what is|what are|what was|what were|what're|what has been|figures|numbers|look like|"
-            "looking|doing|name the|name our|make it|make that|would you mind telling me|quick question|actually|"
+            "looking|doing|view of|would you mind telling me|quick question|actually|"
             "just wondering|"
             "out of curiosity|`|"
             "how's|visualize|visualise|summarize|summarise|summary of|overview of|report on",
         )
     ),
     ("article", None): "the|a|an|our|my",
-    ("list", None): "list|list of|list out|return the",
-    ("have", None): "have|has|had|having|do|does|did|been|that|who|where|whose|get|got|gets|make|makes|made|see|saw|"
+    ("list", None): "list|list of|list out|return the|name the|name our",
+    (
+        "have",
+        None,
+    ): "have|has|had|having|do|does|did|been|that|who|where|when|whose|get|got|gets|make|makes|made|see|saw|"
     "generate|generates|generated|generating|bring in|brings in|brought in|earn|earns|earned|achieve|achieved|exist|"
     "take in|took in|came in|come in|occurred|happened|contribute|contributes|contributed|produce|produces|drove|"
     "drive|drives|produced|sees|take place|takes place|took place|come to|came to|comes to|amount to|amounted to|"
@@ -141,13 +149,15 @@ GRAMMAR: Table = {
     ("prep", "with"): "with|came through|came via|come through|via|through|using|under|containing|contain|contains",
     ("by", None): "by|in terms of|based on|according to|measured by|"
     + _each("broken down|broken out|split|grouped|group|breakdown|break down|segmented|sliced|split up|split out", "by")
-    + "|"
+    + "|then by|and then by|"
     + _each("break it down|break that down|break this down|split it|split that|group it|group that", "by"),
     ("each", None): "each|per|every|each of|for each|by each",
     ("across", None): _each("across|for|by|among", "different|the different") + "|across",
     ("wise", None): "wise|breakdown|split",
     ("apart", None): "separately|respectively|individually",
-    ("breakdown", None): "breakdown|break down|split|distribution|distributed|spread",
+    ("breakdown", None): "breakdown|break down|break|split|distribution|distributed|spread",
+    ("down", None): "down",
+    ("facts", None): "data|stats|statistics|performance|figure|like",
     ("their", None): "and their|with their|and its|with its|along with their",
     ("truth", True): "true|yes",
     ("truth", False): "false|no",
@@ -155,7 +165,7 @@ GRAMMAR: Table = {
     ("lacking", None): "no|without",
     ("echo", None): _each("?|.", "return|return their"),
     ("name", None): "name|names|level|levels",
-    ("all", None): "all|all of|all the",
+    ("all", None): "all|all of|all the|in all",
     ("ever", None): "all time|of all time|ever|so far|to date|lifetime",
     ("now", None): "now|currently|current|right now|at the moment|at present|latest",
     ("now", "left"): "left|remaining|on hand",
@@ -171,7 +181,8 @@ GRAMMAR: Table = {
     ): "not|neither|excluding|exclude|except|except for|without|other than|outside|outside of|apart from|but not|"
     "aside from|besides|ignoring|not including|not counting|leaving out|leave out|!=|isn't|aren't|wasn't|weren't|"
     "haven't|hasn't|hadn't|didn't|don't|doesn't|all but|everything but|everything except|everywhere except|"
-    "everyone except|everyone but|if we exclude|if you exclude|ignore|omit|omitting|filter out|excl|excl.|"
+    "everyone except|everyone but|everything other than|anything but|"
+    "if we exclude|if you exclude|ignore|omit|omitting|filter out|excl|excl.|"
     "with the exception of",
     ("outside", None): "excluded|left out",
     ("dismiss", None): "remove|drop|take out",
@@ -180,7 +191,7 @@ GRAMMAR: Table = {
         "only",
         None,
     ): "only|just|filter to|filtered to|filter by|filter that to|filter it to|filter for|narrow it to|"
-    "limited to|restrict to|alone",
+    "limited to|limit to|limit it to|restrict to|narrow down to|focus on|alone",
     ("which", None): "which|what",
     ("who", None): "who is|who are|who was|who were|which one|which is|which was|which of them|which of those",
     ("top", True): "top|top -",
@@ -208,7 +219,8 @@ GRAMMAR: Table = {
     ("currency", None): "$|€|£|¥|dollars|usd|euros|yuan",
     ("percent", None): "%|percent|per cent",
     ("aggregate", "sum"): "total|sum|sum of|combined|totals",
-    ("aggregate", "amount"): "total amount of|total value of",
+    ("aggregate", "amount"): "total amount of",
+    ("aggregate", "money"): "total value of|value of|amount|value",
     ("aggregate", "whole"): "overall|in total|altogether|in all|grand total",
     ("aggregate", "count"): "how many|number of|count|count of|count the number of|no. of|# of|num of|counts",
     ("aggregate", "volume"): "volume|volume of",
@@ -223,7 +235,8 @@ GRAMMAR: Table = {
     ("running", "strict"): "running total|running sum|cumulative|cumulatively|running|accumulated",
     ("trend", None): "trend|trends|over time",
     ("change", (None, None)): "percent change|percentage change|% change|"
-    "growth|growth rate|change|grow|grew|grown|changed|increase|growth rates|changes|go up|go down|go up or down",
+    "growth|growth rate|change|grow|grew|grown|changed|increase|growth rates|changes|go up|go down|go up or down|"
+    "difference",
     ("change", ("year", "year")): "yoy|y/y|year over year|year on year",
     ("change", ("previous", "quarter")): "qoq|quarter over quarter|quarter on quarter",
     ("change", ("previous", "month")): "mom|m/m|month over month|month on month",
@@ -260,7 +273,8 @@ GRAMMAR: Table = {
     (
         "again",
         "same",
-    ): "what about|how about|same|same for|same but|same thing|the same|but|then|those|them|it|these|ones|now",
+    ): "what about|how about|same|same for|same but|same thing|same question|make it|make that|do that|"
+    "the same|but|then|those|them|it|these|ones|now",
     ("again", "instead"): "instead|switch to|change it to|change that to|no ,",
-    ("again", "also"): "also|too|as well|further|add|then also",
+    ("again", "also"): "also|too|as well|further|add|then also|drill down",
 }

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from shelduck.language.lattice import Options
 from shelduck.language.phrases import Item, Unclear
 from shelduck.language.rewrite import Rule, Scope, keep, one, pick
-from shelduck.language.text import words
+from shelduck.language.text import singular, words
 from shelduck.semantic.request import Filter, Operator
 
 _AGAINST = {
@@ -51,6 +51,9 @@ def _numeric(scope: Scope, items: list[Item]) -> list[Item] | None:
         return None
     if not (listing := scope.lattice.listing(name)) or any(amount.value.unit == "percent" for amount in amounts):
         return None
+    said = scope.lattice.text.at(items[-1].end - 1)
+    if len(items) == 2 and items[-1].kind == "dim" and said != singular(said) and said not in name.lower():
+        return None  # "on 2 floors" counts them
     negated = bool(pick(items, "not"))
     if tests:
         if (
@@ -71,6 +74,16 @@ def _numeric(scope: Scope, items: list[Item]) -> list[Item] | None:
         made = [Filter(name, "not in" if negated else "in", tuple(values))]
     joiners = frozenset(item.kind for item in items)
     return [one("filter", Choice(part, True, None, joiners), items)[0] for part in made]
+
+
+def _nth(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """ "The third floor"."""
+    return _numeric(scope, [items[0].as_a("number", items[0].value), items[1]])
+
+
+def _left_out(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """把华东去掉."""
+    return one("outside", None, items) if items[0].value == "wide" and scope.lattice.text.language == "zh" else None
 
 
 def _truth(scope: Scope, items: list[Item]) -> list[Item] | None:
@@ -165,6 +178,7 @@ RULES = (
     Rule("number", f"dim (is|prep)? not? number ({_LIST} number)*", _numeric),
     Rule("number", f"number ({_LIST} number)* dim", _numeric),
     Rule("test", "test dim", _numeric),
+    Rule("nth", "nth dim", _nth),
     Rule("blank", "dim is? not? blank | blank dim", _blank),
     Rule("lacking", "lacking dim", _blank),
     Rule("truth", "dim is? truth", _truth),
@@ -172,6 +186,7 @@ RULES = (
     Rule("value", "value (dim|noun)", _qualify),
     Rule("noun", "noun is value", _qualify),
     Rule("noun", f"(?<= value) noun (?= {_LIST} prep? value noun)", keep()),
+    Rule("not", "(?<= value) not $", _left_out),
     Rule("not", f"not prep? value ({_LIST} value)*", _negative_first),
     Rule(
         "value",

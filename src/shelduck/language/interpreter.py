@@ -245,7 +245,9 @@ def _two(readings: list[str], language: Language) -> Unclear:
 
 def _afresh(pieces: list[Item], request: MetricRequest, last: MetricRequest) -> None:
     """A question with its own metric starts afresh, unless it also points back: "what about orders?"."""
-    pointing = [item for item in pieces if item.kind == "again"] + [item for item in pieces[:1] if item.kind == "and"]
+    pointing = [item for item in pieces if item.kind == "again"] + [
+        item for item in pieces[:1] if item.kind == "and" or item.value == "with"
+    ]
     lost = any(getattr(last, part) and not getattr(request, part) for part in ("by", "grain", "period", "filters"))
     if pointing and lost:
         raise Unclear("follow_up", *pieces)

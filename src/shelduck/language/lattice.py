@@ -21,7 +21,7 @@ _VALUE_TOKENS = 24
 _STEPS = 4_000
 _GLUE = frozenset(("filler", "article", "prep", "and", "or", "is", "have", "by", "as", "again", "counter", "comma"))
 _DEARER = frozenset(("value", "noun", "metric", "number"))
-_DOUBTFUL = frozenset(("verb", "series", "now", "blank", "compare"))
+_DOUBTFUL = frozenset(("verb", "series", "now", "blank", "compare", "facts"))
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -54,6 +54,9 @@ class Lattice:
             elif token == "-" and not text.joined(at) and (number := numbers.cardinal(text, at + 1)):
                 found += [Item("number", Amount(-number[0]), at, number[1])] * text.joined(at + 1)
             self.edges.append(found)
+            if (token in numbers.STARTS or token[0].isdigit()) and (nth := numbers.ordinal(text, at)):
+                named = nth[1] < len(tokens) and any(one.kind == "dim" for one in vocabulary.at(tokens, nth[1]))
+                found += [Item("nth", Amount(nth[0]), at, nth[1])] * (named and token != "第")
         for item in find_periods(text, today, vocabulary.model.config.settings):
             self.edges[item.start].append(item)
         if "many" in tokens:

@@ -54,6 +54,11 @@ REASONS = {
         "I cannot rank or filter by a share, a change or a running total.",
         "我不能按占比、变化或累计值排序或筛选。",
     ),
+    "event": (
+        "The period could be when {0} happened, which is not the date that the metric goes by.",
+        "时间段可能指{0}发生的时间，而指标不是按这个时间统计的。",
+    ),
+    "parent": ("{1} is not taken over {0}, but over their rows.", "{1}不是按{0}计算的，而是按其明细计算的。"),
     "crossing": (
         "{0} could be about any of a row's lines or about all of them.",
         "{0}可能指任一明细，也可能指全部明细。",

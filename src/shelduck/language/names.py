@@ -13,6 +13,7 @@ _HEADS |= {"average": "avg", "avg": "avg", "mean": "avg", "平 均": "avg", "med
 _HEADS |= {"max": "max", "maximum": "max", "min": "min", "minimum": "min"}
 _TAILS = {"count": "count", "total": "sum", "数 量": "count", "总 数": "count", "数": "count", "量": "count"}
 _TAILS |= {f"{counter} 数": "count" for counter in "笔个"}
+_AMOUNT = ("总额", "金额", "总金额")
 
 
 class Mention(NamedTuple):
@@ -39,7 +40,7 @@ class Names:
         self._model = model
         semantic = model.config.semantic
         named = [(p, "metric", name) for name, one in semantic.metrics.items() for p in (name, *one.synonyms)]
-        named += [(p[:-1] + "总额", "total", name) for p, _, name in named if p[-1:] in ("额", "額")]
+        named += [(p[:-1] + end, "total", name) for p, _, name in named if p[-1:] in ("额", "額") for end in _AMOUNT]
         named += [(table, "table", table) for table in model.rights.tables]
         for name, dimension in semantic.dimensions.items():
             named += [(phrase, "dim", name) for phrase in (name, *dimension.synonyms)]

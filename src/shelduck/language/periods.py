@@ -101,6 +101,8 @@ class Periods(PartReader):
         period, parts = named
         if not (before and before.start and before.end and period.start and parts):
             return period
+        if parts.get("shift", ("", 0))[1] > 0 and before.end < self.tomorrow:
+            raise Unclear("follow_up")  # "the next month" may be the one after that
         if parts.keys() & {"year", "shift", "lean"} or before.start <= period.start < before.end:
             return period
         if parts.keys() & {"weekday", "weekend"}:

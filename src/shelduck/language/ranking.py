@@ -39,6 +39,9 @@ def rank(lattice: Lattice, found: Found, shown: list[str], subject: Item | None,
     if subject and not mosts and mention and mention.kind == "metric" and _is_of_the_top(lattice, mention, tops[0]):
         raise Unclear("ranking", *said)
 
+    if subject and mosts and mention and _is_of_the_value(found, mosts[0], subject, mention):
+        raise Unclear("ranking", *said, subject)
+
     if subject:
         if len(groups) > 0 and any(group.word in ("series", "across") for group in groups):
             raise Unclear("ranking", *said)
@@ -50,6 +53,10 @@ def rank(lattice: Lattice, found: Found, shown: list[str], subject: Item | None,
         asked = "which" in found or "who" in found
         if len(groups) != 1 or (leading and groups[0].word != "series" and not asked):
             raise Unclear("ranking", *said)  # "highest sales by region" may want the largest sale in each
+        for group in found.get("group", ()):
+            inside = group.value.word == "each" and (group.start > said[0].start or text.at(group.start) == "每")
+            if (inside or mention is None) and not asked:
+                raise Unclear("ranking", *said, group)  # "top 3 in each region" ranks something else
         per = ()
     if limits:
         return Ranking((Order(metric, descending),), limits[0].value, per)
@@ -68,6 +75,14 @@ def _is_of_the_top(lattice: Lattice, mention: Item, top: Item) -> bool:
     totalled = mention.value.said or "from" in text.tokens[mention.end : top.start]
     name = mention.value.name
     return bool(totalled) or lattice.vocabulary.is_count(name) or not lattice.vocabulary.takes_verb(name, "sale")
+
+
+def _is_of_the_value(found: Found, most: Item, subject: Item, mention: Item) -> bool:
+    """ "Tickets with the highest priority" and 优先级最高的工单数 rank the priorities themselves."""
+    if mention.kind != "metric" or most.value[1] in ("good", "many") or "which" in found or subject.kind == "grain":
+        return False
+    before = most.end == subject.start and mention.end != most.start
+    return before or (subject.end == most.start and mention.start > most.end)
 
 
 def _ranks_within(lattice: Lattice, found: Found, subject: Item) -> bool:

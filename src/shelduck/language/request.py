@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Any
 
-from shelduck.language import checks, ranking
+from shelduck.language import attachment, checks, follow_ups, ranking
 from shelduck.language.lattice import Lattice
 from shelduck.language.names import Mention
 from shelduck.language.phrases import Item, Unclear
@@ -96,6 +96,9 @@ class _Builder:
             compare,
         )
         checks.sense(lattice, self.items, found, request, self.following)
+        attachment.check(lattice, found, request)
+        if self.following:
+            follow_ups.check(lattice, found, base, request)
         return request
 
     def _subject(self) -> Item | None:
@@ -218,6 +221,8 @@ class _Builder:
     def _ranking(self, subject: Item | None, groups: list[Group]) -> Ranking:
         found, base = self.found, self.base
         others = [group for group in groups if not subject or group.name != subject.value]
+        if found.keys() == {"again", "limit"} and base.limit and "also" not in self.again:
+            return Ranking(base.order, found["limit"][0].value, base.limit_per)
         if self.ranked:
             made = ranking.rank(self.lattice, found, self.metrics, subject, others)
             if "sort_key" in found or {item.value for item in found.get("direction", ())} - {made.order[0].descending}:
@@ -252,8 +257,12 @@ class _Builder:
                 raise Unclear("follow_up", *self.items)
             return base.having
         first = found["threshold"][0]
-        if not groups or (subject and len(groups) > 1 and any(group.word == "series" for group in groups)):
+        if not groups:
             raise Unclear("rows", first)
+        others = [group for group in groups if subject and group.name != subject.value]
+        always = not {"every", "都", "均"}.isdisjoint(self.lattice.text.tokens)
+        if any(always or (group.timed and group.word != "by") for group in others):
+            raise Unclear("scope", first, *found.get("group", ()))  # "over 5 in each month" may be in all of them
         if not subject and not self.following and not any(item.start < first.start for item in found.get("group", ())):
             raise Unclear("rows", first)  # "sales over 100 by region" may be about each sale
         if not subject and not self.following:

@@ -163,11 +163,39 @@ def _when(scope: Scope, items: list[Item]) -> list[Item] | None:
     if prep == "from" and parts and "shift" not in parts and parts.keys() != {"year"}:
         return None  # "from March" may have no end
     said = scope.lattice.text.tokens[items[0].start : period.end]
+    if said[0] == "over" and "change" in scope.kinds and items[0].start in _period_ends(scope):
+        return one("against", period, items)  # "growth in 2025 over 2024"
     if said[0] in ("over", "within", "in") and said[1:3] == ["the", "last"] and "shift" in parts:
         raise Unclear("rolling", period)
     if said[0] == "over" and len(said) == 2 and said[1].isdecimal() and scope.kinds.isdisjoint(("dim", "grain")):
         raise Unclear("rows", *items)  # "orders over 2000"
     return [period] if prep in ("in", "from") else None
+
+
+def _period_ends(scope: Scope) -> list[int]:
+    return [item.end for item in scope.lattice.items("period")]
+
+
+def _changed_from(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """In 同比去年, last year is what is compared with."""
+    if scope.lattice.text.at(items[0].end - 1) != "比":
+        return None
+    return [items[0], items[1].as_a("against", items[1])]
+
+
+def _twice(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """ "Sales revenue": two words for one metric."""
+    same = items[0].value.name == items[1].value.name and items[0].end == items[1].start
+    return (
+        one("metric", items[1].value, items)
+        if same and not scope.lattice.vocabulary.is_count(items[0].value.name)
+        else None
+    )
+
+
+def _broken(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """ "Break revenue down by region"."""
+    return [] if "breakdown" in scope.kinds else None
 
 
 def _as_of(_: Scope, items: list[Item]) -> list[Item]:
@@ -199,6 +227,9 @@ RULES = (
     Rule("name", "prep dim name", _level),
     Rule("by", "dim by dim", _one_by_one),
     Rule("name", "(?<= dim) name | name prep (?= top|number|dim|all|each)", keep()),
+    Rule("metric", "metric metric", _twice),
+    Rule("facts", "(?<= metric) facts (?! value)", keep()),
+    Rule("down", "down (?= by)", _broken),
     Rule("place", "(?<= value) place", keep()),
     Rule("noun", "noun dim", _owned),
     Rule("versus", "metric (prep? (value|period))? versus aggregate* (value|period)? metric", _repeated),
@@ -219,6 +250,7 @@ RULES = (
     Rule("test", "metric (is|have|prep)* test (and|again|comma) (have|prep)? test prep? metric", _two_thresholds),
     Rule("test", "test (and|again|comma)? test", _both),
     Rule("first", "first", _first),
+    Rule("again", "^ again number $", _limit),  # "make it 5"
     Rule("top", "top number grain? | number top", _limit),
     Rule("most", f"(most|which) number | number (?= metric? most | value* {_KEY} .* most)", _limit),
     Rule(
@@ -266,6 +298,7 @@ RULES = (
     Rule("number", "metric is number", _threshold),
     Rule("earlier", "earlier number grain", _earlier),
     Rule("baseline", "(versus|prep) baseline compared? | and baseline compared", _baseline),
+    Rule("change", "change (period|baseline)", _changed_from),
     Rule("versus", "versus period", _baseline),
     Rule("compared", "and period compared", _baseline),
     Rule("as_of", "prep? as_of (period|group)", _as_of),

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from shelduck.config.verified import DimensionSlot, SlotType, VerifiedQuery
 from shelduck.language.lattice import Lattice
+from shelduck.language.text import Text
 from shelduck.semantic.request import Period
 
 SILENT = frozenset(("filler", "article", "list", "comma", "counter"))
+ADDING = frozenset(("plus", "add", "also", "加"))
 _STRING_TOKENS = 12
 
 
@@ -58,6 +60,23 @@ def _strings(lattice: Lattice, at: int) -> Iterator[tuple[object, int]]:
             yield text.source(at, end), end
 
 
+def _is_no_swap(lattice: Lattice, kind: SlotType, start: int) -> bool:
+    """ "Only 10" and "show me 5" may count rows, "2025" is a year, and "plus June" extends a period."""
+    before = {*lattice.text.tokens[:start]}
+    if not before.isdisjoint(ADDING):
+        return True
+    if kind not in ("integer", "number"):
+        return kind in ("period", "date") and "to" in before and before.isdisjoint(("switch", "change"))
+    year = any(item.kind == "period" for item in lattice.edges[start]) and len(lattice.text.at(start)) == 4
+    return year or not before.isdisjoint(("only", "just", "show", "give", "list", "只", "列"))
+
+
+def _repeats(lattice: Lattice, query: VerifiedQuery, name: str, at: int) -> bool:
+    """Whether a token is the one that follows a slot in the query's own wording: the "days" of "60 days"."""
+    tails = (Text(question.partition(f"{{{name}}}")[2]) for question in query.questions)
+    return at < len(lattice.edges) and any(tail.at(0) == lattice.text.at(at) for tail in tails)
+
+
 def refill(lattice: Lattice, query: VerifiedQuery, slots: dict[str, object]) -> dict[str, object] | None:
     """The slots after a follow-up that only gives one of them a new value: "what about June?"."""
     size = len(lattice.edges)
@@ -80,6 +99,7 @@ def refill(lattice: Lattice, query: VerifiedQuery, slots: dict[str, object]) -> 
         for name, kind in query.parameters.items()
         for start in reach(0) - {size}
         for value, end in fillings(lattice, kind, start)
-        if size in reach(end) and (kind != "string" or lattice.text.at(start - 1) in ("'", '"'))
+        if size in reach(end + _repeats(lattice, query, name, end)) and not _is_no_swap(lattice, kind, start)
+        if (kind != "string" or lattice.text.at(start - 1) in ("'", '"'))
     }
     return slots | dict(changes) if len(changes) == 1 else None

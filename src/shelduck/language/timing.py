@@ -9,6 +9,7 @@ from shelduck.semantic.request import Grain, Period
 
 Compare = Literal["previous", "year"]
 _TIMED = frozenset(("period", "against", "baseline", "ever", "change"))
+_GAPS = frozenset(("difference", *"多少高低"))
 
 
 class Timing(NamedTuple):
@@ -25,6 +26,11 @@ def timing(lattice: Lattice, found: dict[str, list[Item]], known: Timing) -> Tim
     period, grain, compare = known
     if len(periods) == 2 and not against and ("contrast" in found or "compared" in found):
         periods, against = periods[:1], periods[1:]
+    changes = found.get("change", [])
+    if len(periods) == 1 and not (against or grain) and [item.value for item in changes] == [(None, None)]:
+        periods, against = _ends(lattice, periods[0])
+    if not against and any(lattice.text.at(item.start) in _GAPS for item in changes):
+        raise Unclear("compare", *changes)  # a difference may be that of two values
     if len(against) > 1 or len(found.get("baseline", ())) > (not periods) or len(periods) > 2:
         raise Unclear("periods", *periods, *against)
     if len(periods) == 2:
@@ -53,6 +59,16 @@ def timing(lattice: Lattice, found: dict[str, list[Item]], known: Timing) -> Tim
     if not wanted:
         return Timing(period, grain, compare)
     return _compared(period, grain, wanted, [*found.get("change", ()), *against], bool(against))
+
+
+def _ends(lattice: Lattice, said: Item) -> tuple[list[Item], list[Item]]:
+    """A change "from January to February" compares the two ends."""
+    inside = [one for one in lattice.items("period") if one.value.parts and said.start <= one.start < said.end]
+    if said.value.parts or not inside:
+        return [said], []
+    first = max(inside, key=lambda one: (-one.start, one.end))
+    last = max(inside, key=lambda one: (one.end, -one.start))
+    return ([last], [first]) if first.end < last.start else ([said], [])
 
 
 def _once(said: Item, grain: Grain | None) -> None:
@@ -91,7 +107,7 @@ def _pair(lattice: Lattice, first: Item, second: Item) -> tuple[Period, Period]:
         one, two = lattice.periods.pair(first.value.parts, second.value.parts, ordered=False)
     except (ValueError, OverflowError):
         raise Unclear("periods", first, second) from None
-    if "shift" in second.value.parts and len(second.value.parts) == 1:
+    if one == two or ("shift" in second.value.parts and len(second.value.parts) == 1):
         return first.value.period, second.value.period
     return Period(*one), Period(*two)
 

@@ -90,7 +90,7 @@ class Templates:
         if anchor not in self._tries:
             root = _Node()
             for query, question in self._filed[anchor]:
-                for wording in _wordings(query, question):
+                for wording in (*_wordings(query, question), *_subject_last(self.vocabulary, question)):
                     self._add(root, query, wording).ends.append((query, question, SLOT.findall(wording)))
             self._tries[anchor] = root
         return self._tries[anchor]
@@ -138,6 +138,19 @@ def _wordings(query: VerifiedQuery, question: str) -> Iterator[str]:
         yield slot[0] + time + tail[slot.end() :]
 
 
+def _subject_last(vocabulary: Vocabulary, question: str) -> Iterator[str]:
+    """哪些客户没有下单 is also 没有下单的客户有哪些."""
+    if not question.startswith("哪些"):
+        return
+    slot = SLOT.match(question, 2)
+    start = slot.end() if slot else 2
+    text = Text(question[start:])
+    ends = [item.end for item in vocabulary.at(text.tokens or [""], 0) if item.kind in ("dim", "noun")]
+    if ends:
+        cut = start + text.span(0, max(ends))[1]
+        yield f"{question[cut:]}的{question[2:cut]}"
+
+
 def _is_negative(tokens: list[str]) -> bool:
     return any(token.endswith("n't") or token in ("not", "没", "未") for token in tokens)
 
@@ -160,12 +173,24 @@ def _beside_numbers(text: Text, at: int, negative: bool) -> Iterator[tuple[Hasha
         yield from ((symbol, end) for symbol in ((None, "last") if negative else ("last",)))
 
 
+def _is_several(text: Text, items: list[Item], at: int) -> bool:
+    """ "The busiest days" are more than "the busiest day", and so are 哪些天最忙."""
+    token, before = text.tokens[at], text.at(at - 1)
+    if token == "哪":
+        return text.at(at + 1) == "些" and "最" in "".join(text.tokens[at:]).replace("最近", "")
+    plural = before.endswith("est") and singular(token) != token
+    return plural and all(item.kind != "metric" for item in items)
+
+
 def _readings(text: Text, items: list[Item], at: int, negative: bool) -> Iterator[tuple[Hashable, int]]:
     """What may be read at a token, the preferred first: a symbol (None for nothing), and the token after it."""
     token = text.tokens[at]
     grade = token == "a" and text.at(at + 1) in ("", "?", ".", "and", "or")
     if token in _BY_NUMBERS:
         yield from _beside_numbers(text, at, negative)
+    if _is_several(text, items, at):
+        yield ("several", token), at + 1 + (token == "哪")
+        return
     for item in items:
         kind, value = item.kind, item.value
         if kind == "metric":

@@ -13,6 +13,7 @@ from shelduck.semantic import Model
 _REMEMBERED = 20_000
 
 _MONEY = "amount amt price cost revenue fee value spend charge income profit margin salary usd cent dollar gmv tax"
+_MONEY += " discount payment refund expense donation tip premium principal fare"
 _QUANTITY = "quantity qty unit count cnt num number hour day minute night seat item piece headcount"
 _GOOD = "revenue sale profit margin turnover income order unit sold rating score gmv booking signup conversion aov"
 _BAD = "cost refund refunded return returned churn churned cancelled canceled cancellation loss lost late error failed "
@@ -26,6 +27,8 @@ _PEOPLE = "customer user patient member account client guest student subscriber 
 _PEOPLE += "driver rider player donor visitor supplier vendor agent 客户 用户 会员 患者"
 _JOINING = ("join", "signup", "sign", "register", "registr")
 _LATER = "closed resolved shipped delivered paid completed due end updated cancelled finished last expired returned"
+_OUTCOMES = "defaulted churned closed resolved solved repaid paid settled expired terminated discharged graduated won"
+_OUTCOMES += " delivered"
 
 
 @cache
@@ -144,10 +147,13 @@ class Vocabulary:
     def is_duration(self, name: str) -> bool:
         return not self.is_count(name) and not self.terms(name).isdisjoint(_DURATION.split())
 
+    def holds_people(self, table: str) -> bool:
+        return not {*words(table)[-1:]}.isdisjoint(_PEOPLE.split())
+
     def activity_of(self, name: str) -> list[str]:
         """For a count of people, the tables that say when they did something, which is not when they joined."""
         table = self.model.metrics[name].table or ""
-        if not self.counts_rows(name) or {*words(table)[-1:]}.isdisjoint(_PEOPLE.split()):
+        if not (self.counts_rows(name) and self.holds_people(table)):
             return []
         timed = (other for other in self.model.rights.tables if other != table and self.time_of(other))
         return [other for other in timed if table in self.above(other) and "." not in self.time_of(other)]
@@ -164,6 +170,23 @@ class Vocabulary:
             return False
         plain = summed <= self.terms(name) and summed.isdisjoint(_SALE.split())
         return plain or not summed.isdisjoint(_QUANTITY.split()) or {"then", "1"} <= summed
+
+    def sums_money(self, name: str) -> bool:
+        said = self.terms(name) | {*words(self.model.metrics[name].sql or "")}
+        return self.model.aggregate_of(name) == "sum" and not (self.countable(name) or said.isdisjoint(_MONEY.split()))
+
+    def adds_up(self, name: str) -> bool:
+        """Whether it measures money or a quantity, of which a row's parent has the sum."""
+        return not {*words(self.model.metrics[name].sql or "")}.isdisjoint(f"{_MONEY} {_QUANTITY}".split())
+
+    def comes_later(self, name: str, status: str) -> bool:
+        """Whether a status names an event that tends to come long after the date that a metric goes by."""
+        if status.lower() not in _OUTCOMES.split():
+            return False
+        metric = self.model.metrics[self.parts(name)[0]]
+        time = {*map(_root, words(metric.time or self.time_of(metric.table or "")))}
+        paying = status.lower() in ("paid", "settled") and not time.isdisjoint(("pay", "order", "purchas"))
+        return not paying and time.isdisjoint(map(_root, _OUTCOMES.split()))
 
     def counts_money(self, name: str) -> bool:
         """Whether it counts things whose name also stands for their amount."""

@@ -1,0 +1,141 @@
+"""Words that fit the request, and yet may have been said of something else: another table, event or number."""
+
+from shelduck.language.lattice import Lattice
+from shelduck.language.phrases import Item, Unclear
+from shelduck.language.ranking import Found
+from shelduck.language.text import singular
+from shelduck.semantic.request import MetricRequest
+
+_ADDING = ("plus", "combined", "together", "sum", "加", "之 和", "总 和", "合 计")
+_TYPICAL = ("avg", "median", "max", "min")
+_PERCENT = ("%", "percent", "percentage", "proportion", "fraction", "比", "百")
+
+
+def check(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+    if len(request.metrics) > 1:
+        _added(lattice, found)
+    if "verb" in found or "have" in found:
+        _doers(lattice, found, request)
+    if request.filters and (request.period or request.grain):
+        _later_events(lattice, found, request)
+    if request.having:
+        _counted_groups(lattice, found)
+    if "noun" in found:
+        _averaged_parents(lattice, found, request)
+    if "period" in found and (request.compare or request.grain):
+        _periods(lattice, found, request)
+    if request.share:
+        _rates(lattice, found)
+    ranked = [name for name in request.by if request.limit and name not in request.limit_per]
+    if any(f.operator == "in" and len(f.values) == 1 and [f.dimension] == ranked for f in request.filters):
+        raise Unclear("ranking", *found.get("filter", ()), *found.get("dim", ()))  # "is the east the top region"
+
+
+def _periods(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+    """In "growth over last year" and "the last week of each month", no period is being asked about."""
+    text, period = lattice.text, found["period"][0]
+    if request.grain and text.at(period.end) == "of" and text.at(period.end + 1) in ("each", "every"):
+        raise Unclear("periods", period)
+    if request.compare and len(found["period"]) == 1 and "against" not in found and period.value.parts:
+        before = period.start - 1 - (text.at(period.start - 1) == "the")
+        changed = any(item.end == before for item in found.get("change", ()))
+        compared = any(item.end == period.start for item in found.get("compared", ()))
+        if compared or (changed and text.at(before) in ("over", "from", "on")):
+            raise Unclear("compare", period)
+
+
+def _added(lattice: Lattice, found: Found) -> None:
+    """ "Revenue plus fees" may be one number."""
+    metrics = found.get("metric", [])
+    amounts = [item for item in metrics if not lattice.vocabulary.is_count(item.value.name)]
+    said = f" {' '.join(lattice.text.tokens)} "
+    if len(amounts) in (len(metrics), 0) and len(metrics) > 1 and any(f" {word} " in said for word in _ADDING):
+        raise Unclear("scope", *metrics)
+
+
+def _doers(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+    """What stands beside a verb may be its subject."""
+    text, vocabulary = lattice.text, lattice.vocabulary
+    groups = found.get("group", [])
+    for verb in found.get("verb", []) + found.get("have", []):
+        for group in groups if text.at(verb.end) == "by" else ():
+            doer = verb.end + 1 == group.start and singular(last := text.at(group.end - 1)) != last
+            averaged = any(vocabulary.model.aggregate_of(name) in _TYPICAL for name in request.metrics)
+            if doer and not group.value.timed and (averaged or any(other.value.word == "each" for other in groups)):
+                raise Unclear("subject", group)  # "tickets handled by agents in each team"
+    metric = next(iter(found.get("metric", ())), None)
+    if metric and "verb" in found and vocabulary.is_count(metric.value.name) and not metric.value.said:
+        before = text.at(metric.start - 1 - (text.at(metric.start - 1) in ("the", "our")))
+        if before in ("do", "did", "to"):
+            raise Unclear("rows", metric)  # "how much did buyers buy"
+    if not (metric and (request.period or request.grain) and text.language == "en"):
+        return
+    dimensions, own = vocabulary.model.dimensions, vocabulary.tables(metric.value.name)
+    for verb in found.get("verb", ()):
+        if any(metric.end <= item.start < verb.start for item in found.get("have", ()) if _asks(lattice, item)):
+            continue
+        for item in (*lattice.items("noun"), *lattice.items("dim")):
+            between = {*text.tokens[item.end : verb.start]}
+            if metric.end <= item.start < verb.start and between <= {"that", "who", "which", "was", "were", "we"}:
+                table = item.value if item.kind == "noun" else dimensions[item.value].table
+                timing = any(vocabulary.time_of(one).startswith(f"{table}.") for one in own)
+                if table not in own and vocabulary.time_of(table) and not timing:
+                    raise Unclear("event", item, verb)  # "revenue of Pro accounts created last year"
+
+
+def _asks(lattice: Lattice, item: Item) -> bool:
+    return lattice.text.at(item.start) in ("do", "does", "did", "have", "has")
+
+
+def _later_events(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+    """ "Loans defaulted last month" is not about those that were funded then."""
+    text, vocabulary = lattice.text, lattice.vocabulary
+    for item in found.get("filter", ()):
+        test = item.value.filter
+        later = any(vocabulary.comes_later(name, str(value)) for name in request.metrics for value in test.values)
+        if not later or item.value.named:
+            continue
+        if text.language == "zh":
+            verbal = text.at(item.start) != "已" and any(one.end == item.start for one in found.get("period", ()))
+        else:
+            verbal = any(one.start < item.start for one in found.get("metric", ()))
+        if verbal:
+            raise Unclear("event", item)
+
+
+def _counted_groups(lattice: Lattice, found: Found) -> None:
+    """销售额超过一万的客户有多少 counts the customers, and 销售额超过一万的客户的订单数 may be one total."""
+    text = lattice.text
+    for item in found.get("dim", []) + found.get("grain", []) if text.language == "zh" else ():
+        after = "".join(text.tokens[item.end :])
+        counted = text.at(item.start - 2) + text.at(item.start - 1) == "多少"
+        totalled = any(metric.start >= item.end for metric in found.get("metric", ())) and text.at(item.end) == "的"
+        if counted or totalled or ("多少" in after and "metric" not in found):
+            raise Unclear("subject", item)
+
+
+def _averaged_parents(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+    """ "Average quantity of orders" may be that of a line, or of a whole order."""
+    vocabulary = lattice.vocabulary
+    for noun in found["noun"]:
+        for name in request.metrics:
+            typical = vocabulary.model.aggregate_of(name) in _TYPICAL
+            if typical and noun.value not in vocabulary.tables(name):
+                chosen = any(
+                    0 <= noun.start - item.end <= 1 or item.start > noun.start for item in found.get("filter", ())
+                )
+                if not chosen or vocabulary.adds_up(name):
+                    raise Unclear("parent", noun, detail=name.replace("_", " "))
+
+
+def _rates(lattice: Lattice, found: Found) -> None:
+    """ "Percentage of defaults by branch" may be each branch's default rate."""
+    vocabulary, text = lattice.vocabulary, lattice.text
+    if not {"total", "all", "总"}.isdisjoint(text.tokens):
+        return
+    if not any(text.at(word.start) in _PERCENT for word in found.get("share", ())):
+        return
+    for item in found.get("metric", ()):
+        metric = vocabulary.model.metrics[item.value.name]
+        if metric.where and vocabulary.is_count(item.value.name):
+            raise Unclear("share", *found["share"], item)
