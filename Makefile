@@ -8,8 +8,9 @@ export AWS_EC2_METADATA_DISABLED ?= $(if $(filter deploy destroy verify,$(MAKECM
 export JSII_SILENCE_WARNING_DEPRECATED_NODE_VERSION := 1
 export CDK_DISABLE_CLI_TELEMETRY := true
 
-# $(call install,FOLDER,ARGUMENTS OF pip install)
-install = test -x $(1)/bin/pip || $(PYTHON) -m venv $(1) && $(1)/bin/python -m pip install --quiet $(2)
+# $(call install,FOLDER,ARGUMENTS). uv is minutes faster; pip takes over where only it is configured for the network.
+install = (test -x $(1)/bin/pip || $(PYTHON) -m venv $(1)) && $(1)/bin/pip install --quiet uv && \
+	($(1)/bin/uv pip install --quiet --compile-bytecode --python $(1) $(2) || $(1)/bin/pip install --quiet $(2))
 
 .PHONY: demo test lint test-next servers bench synth deploy destroy verify pins
 
@@ -28,7 +29,7 @@ lint: .venv/.dev
 
 # What needs no extension, on the newest DuckDB 2.
 test-next: .venv-next/.ready
-	.venv-next/bin/python -m pytest -n 2 tests/engine tests/semantic tests/language tests/config
+	.venv-next/bin/python -m pytest -n 2 --dist loadgroup tests/engine tests/semantic tests/language tests/config
 
 # The programs that tests start, from conda-forge.
 servers: .servers/seaweedfs .servers/mysql .servers/trino $(if $(wildcard /usr/lib/postgresql/*/bin/initdb),,.servers/postgresql)

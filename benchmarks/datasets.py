@@ -25,11 +25,14 @@ metrics:
   order_total: {table: orders, sql: sum(o_totalprice)}
 """
 LARGE = {
-    "customer": "select i as c_custkey, 'S' || hash(i) % 5 as c_mktsegment, (i % 25)::int as c_nationkey from range(1500000) t(i)",
+    "customer": """select i as c_custkey, 'S' || hash(i) % 5 as c_mktsegment, (i % 25)::int as c_nationkey
+        from range(1500000) t(i)""",
     "orders": """select i as o_orderkey, (hash(i) % 1500000)::bigint as o_custkey, (i % 5) || '-LOW' as o_orderpriority,
-        date '1992-01-01' + (hash(i, 1) % 2400)::int as o_orderdate, (hash(i, 2) % 50000000 / 100)::decimal(15, 2) as o_totalprice
+        date '1992-01-01' + (hash(i, 1) % 2400)::int as o_orderdate,
+        (hash(i, 2) % 50000000 / 100)::decimal(15, 2) as o_totalprice
         from range(15000000) t(i)""",
-    "lineitem": """select i // 4 as l_orderkey, date '1992-01-01' + (hash(i // 4, 1) % 2400 + i % 90)::int as l_shipdate,
+    "lineitem": """select i // 4 as l_orderkey,
+        date '1992-01-01' + (hash(i // 4, 1) % 2400 + i % 90)::int as l_shipdate,
         ['AIR', 'FOB', 'MAIL', 'RAIL', 'SHIP', 'TRUCK'][(hash(i) % 6)::int + 1] as l_shipmode,
         (hash(i, 3) % 10000000 / 100)::decimal(15, 2) as l_extendedprice, (i % 11 / 100)::decimal(15, 2) as l_discount
         from range(60000000) t(i)""",

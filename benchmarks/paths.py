@@ -115,7 +115,7 @@ def asking():
 
 
 def standard_queries():
-    """Three passes, each in a new project and a new plain DuckDB, so no result is reused. A query's best time counts."""
+    """Three passes, each in a new project and a new plain DuckDB, so no result is reused. The best time counts."""
     for name, label, goal in (("tpch", "TPC-H", 1.05), ("tpcds", "TPC-DS", 1.15)):
         root, queries, passes = datasets.standard(name, 0.5), datasets.queries(name), []
         for _ in range(3):

@@ -49,7 +49,8 @@ def main(names):
             rows.append(row)
             print(line(row), flush=True)
     if not names:
-        machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, DuckDB {duckdb.__version__}."
+        versions = f"Python {platform.python_version()}, DuckDB {duckdb.__version__}"
+        machine = f"{os.cpu_count()} cores, {platform.machine()}, {versions}."
         head = ["| Path | Shelduck, ms | Beside | Its ms | Ratio | Goal |", "|---|--:|---|--:|--:|--:|"]
         table = "\n".join(["<!-- make bench -->", *head, *map(line, rows), "", machine, "<!-- end -->"])
         page = DOCS / "performance.md"

@@ -125,3 +125,15 @@ def test_a_sort_larger_than_memory_spills(tmp_path, db, sources, name):
     settings = {"sources": sources, "tables": {"t": {"files": url}}, "limits": {"memory": "256MB", "threads": 2}}
     with shelduck.open(write(tmp_path, {"shelduck.yaml": settings})) as project, project.session() as session:
         assert session.sql("CREATE TEMP TABLE sorted AS FROM t ORDER BY hash(i)").rows == [(2000000,)]
+
+
+@pytest.mark.parametrize("values", [("10", "NULL", "9"), ("NULL", "10", "NULL")])
+def test_a_column_that_is_empty_in_some_files_keeps_its_type(tmp_path, db, sources, name, values):
+    for k, value in enumerate(values):
+        db.execute(f"COPY (SELECT 'x' AS a, {value} AS n) TO 's3://lake/{name}/t/k={k}/0.csv'")
+    tables = {"t": {"files": f"s3://lake/{name}/t/*/*.csv", "partition": "k"}}
+    with shelduck.open(write(tmp_path, {"shelduck.yaml": {"sources": sources, "tables": tables}})) as project:
+        session = project.session()
+        assert [session.sql(f"SELECT n FROM t WHERE k = {k}").rows for k in (0, 1, 2)] == [
+            [(None if value == "NULL" else int(value),)] for value in values
+        ]

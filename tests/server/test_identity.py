@@ -13,7 +13,6 @@ from shelduck.config import load
 from shelduck.server.identity import Identity
 from tests.server.serving import POLICIES, project, serve
 from tests.support import write
-from tests.support import write
 
 STAFF = {"groups": ["staff"], "tenant": "zeta"}
 

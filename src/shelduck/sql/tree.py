@@ -43,7 +43,12 @@ def parse(db: Connection, sql: str) -> Node:
     check_text(sql)
     if len(sql) > 10 * _MAX_DEPTH:
         _limit_depth(sql)
-    text = db.execute(f"SELECT json_serialize_sql({literal(sql)}, skip_null := true)").fetchall()[0][0]
+    call = f"EXECUTE __parse({literal(sql)})"
+    try:
+        text = db.execute(call).fetchall()[0][0]
+    except duckdb.BinderException:  # this connection's first parse
+        db.execute("PREPARE __parse AS SELECT json_serialize_sql($1::VARCHAR, skip_null := true)")
+        text = db.execute(call).fetchall()[0][0]
     try:
         reply = msgspec.json.decode(text)
     except msgspec.DecodeError:  # a constant such as 1e999 is written as Infinity

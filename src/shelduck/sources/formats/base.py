@@ -17,6 +17,8 @@ class Layout(msgspec.Struct, frozen=True):
 
     columns: Columns
     detail: dict[str, Any] = {}
+    blank: tuple[str, ...] = ()
+    """Columns with no value in these files, whose type is therefore only a stand-in."""
 
 
 class Format(ABC):

@@ -102,7 +102,8 @@ class GridFormat(Format):
         columns = {name: reading.kind or TEXT for name, reading, _ in table.values()}
         if not columns and not hive:
             raise SourceError(f"{shown(paths[0])} is empty.")
-        return Layout(columns | hive, {"parts": msgspec.to_builtins(list(parts.values()))})
+        blank = tuple(name for name, reading, _ in table.values() if not reading.kind and name not in hive)
+        return Layout(columns | hive, {"parts": msgspec.to_builtins(list(parts.values()))}, blank)
 
     def read(self, paths: Sequence[str], hive: Columns, own: Layout, whole: Layout) -> tuple[str, Columns]:
         if absent := [name for name in self.location.types if fold(name) not in map(fold, whole.columns)]:

@@ -113,9 +113,13 @@ class S3Files(Table):
         hive = {key: _fitted(schema.hive.get(key), [pair[key] for pair in pairs]) for key in pairs[0]}
         own = self._layout(db, files, hive)
         known = {fold(name): kind for name, kind in schema.layout.columns.items()}
-        if news := {name: kind for name, kind in own.columns.items() if known.get(fold(name)) != kind}:
+        typed = {name: kind for name, kind in own.columns.items() if name not in own.blank}
+        news = {
+            name: kind for name, kind in typed.items() if known.get(fold(name)) != kind or name in schema.layout.blank
+        }
+        if news:
             extra = _union(db, schema.extra, news)
-            layout = Layout(_union(db, schema.layout.columns, extra), schema.layout.detail)
+            layout = _extended(db, schema.layout, extra)
             if layout != schema.layout:
                 schema = self._keep(_Schema(schema.basis, schema.levels, schema.hive | hive, layout, extra))
         query = widened(format_of(self._location, list(sizes)), list(sizes), hive, own, schema.layout)
@@ -151,7 +155,7 @@ class S3Files(Table):
         extra = self._schema.extra if self._schema and self.keys else {}
         extra = {name: kind for name, kind in extra.items() if name not in hive}
         self._checked = time.time()
-        return self._keep(_Schema(basis, levels, hive, Layout(_union(db, layout.columns, extra), layout.detail), extra))
+        return self._keep(_Schema(basis, levels, hive, _extended(db, layout, extra), extra))
 
     def _keep(self, schema: _Schema) -> _Schema:
         self._schema = schema
@@ -175,6 +179,12 @@ def _fitted(kind: str | None, values: Sequence[str | None]) -> str:
     if kind and (not any(values) or hive_type(values) == kind):
         return kind
     return "VARCHAR" if kind else hive_type(values)
+
+
+def _extended(db: Connection, layout: Layout, extra: Columns) -> Layout:
+    """A column that has had no values takes its type from the first files in which it has some."""
+    columns = layout.columns | {name: extra[name] for name in layout.blank if name in extra}
+    return Layout(_union(db, columns, extra), layout.detail, tuple(name for name in layout.blank if name not in extra))
 
 
 def _union(db: Connection, first: Columns, second: Columns) -> Columns:
