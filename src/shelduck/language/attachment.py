@@ -108,7 +108,7 @@ def _counted_groups(lattice: Lattice, found: Found) -> None:
     text = lattice.text
     for item in found.get("dim", []) + found.get("grain", []) if text.language == "zh" else ():
         after = "".join(text.tokens[item.end :])
-        counted = text.at(item.start - 2) + text.at(item.start - 1) == "多少"
+        counted = "多少" in "".join(text.tokens[: item.start])
         totalled = any(metric.start >= item.end for metric in found.get("metric", ())) and text.at(item.end) == "的"
         if counted or totalled or ("多少" in after and "metric" not in found):
             raise Unclear("subject", item)

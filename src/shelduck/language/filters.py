@@ -169,7 +169,11 @@ def _may_meet(scope: Scope, one: Item, other: Item, between: set[str], negated: 
 def _negative_first(scope: Scope, items: list[Item]) -> list[Item] | None:
     """In 不含图书的华东销售额, 的 ends what is left out."""
     at = items[-1].end
-    return [*items, Item("pause", None, at, at)] if scope.lattice.text.at(at) == "的" else None
+    return (
+        [*items, Item("pause", None, at, at)]
+        if scope.lattice.text.at(at) == "的" and "外" not in scope.lattice.text.tokens[at:]
+        else None
+    )
 
 
 _LIST = "(and|or|comma|versus)"

@@ -145,6 +145,15 @@ def _threshold(_: Scope, items: list[Item]) -> list[Item]:
     return [*pick(items, "period", "filter"), *one("threshold", (metric, made, items[0].kind == "test"), items)]
 
 
+def _metric_first(scope: Scope, items: list[Item]) -> list[Item] | None:
+    """In "the highest rating with at least 10 bookings", the test belongs to what follows it."""
+    following = scope.lattice.edges[items[-1].end : items[-1].end + 1]
+    linked = items[-1].kind == "test" and items[-2].kind in ("prep", "have") and scope.lattice.text.language == "en"
+    if linked and any(item.kind == "metric" for edges in following for item in edges):
+        return None
+    return _threshold(scope, items)
+
+
 def _earlier(_: Scope, items: list[Item]) -> list[Item]:
     """ "The previous 7 days", as something to compare with."""
     return one("baseline", ("previous", (items[1].value.value, items[2].value)), items)
@@ -294,7 +303,7 @@ RULES = (
     Rule("not", "not verb (?= prep value)", lambda _, items: items[::-1]),
     *filters.RULES,
     Rule("period", "prep period", _when),
-    Rule("test", "(metric|basis) (period|filter)* (is|have|prep|between)* test | test prep? metric", _threshold),
+    Rule("test", "(metric|basis) (period|filter)* (is|have|prep|between)* test | test prep? metric", _metric_first),
     Rule("number", "metric is number", _threshold),
     Rule("earlier", "earlier number grain", _earlier),
     Rule("baseline", "(versus|prep) baseline compared? | and baseline compared", _baseline),

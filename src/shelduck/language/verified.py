@@ -24,6 +24,7 @@ _BY_NUMBERS = frozenset(("last", "past", *"$¥#元最近过"))
 _DID = frozenset(("did", "didn't"))
 _IN = ("prep", "in")
 _EACH = ("each", None)
+_BOTH = {"list", "number"}
 
 
 class Match(NamedTuple):
@@ -61,7 +62,7 @@ class Templates:
         pairs = [(query, question) for query in self.queries.values() for question in query.questions]
         tokens = [key.split(" ") for key in keys(SLOT.sub(" ", question) for _, question in pairs)]
         flexible = {*" ".join(grammar().meanings).split(" "), *self.vocabulary.names.tokens, *numbers.STARTS}
-        flexible |= {*map(singular, flexible), *_RECENT, *"最近过去"}
+        flexible |= {*map(singular, flexible), *_RECENT, *"最近过去没未"}
         counts = Counter(chain.from_iterable(tokens))
         fixed = {token: n for token, n in counts.items() if token.isalpha() and singular(token) not in flexible}
         filed: dict[str, list[tuple[VerifiedQuery, str]]] = {}
@@ -82,6 +83,8 @@ class Templates:
             return []
         walk = _Walk(lattice)
         found = [match for anchor in sorted(anchors) for match in walk.matches(self._trie(anchor))]
+        if not lattice.text.raw.isascii():
+            found = [match for match in found if {_asks_for(match.question), _asks_for(lattice.text.raw)} != _BOTH]
         fewest = min((len(match.slots) for match in found), default=0)
         unique = {(match.query.name, repr(match.slots)): match for match in found if len(match.slots) == fewest}
         return list(unique.values())
@@ -151,6 +154,13 @@ def _subject_last(vocabulary: Vocabulary, question: str) -> Iterator[str]:
         yield f"{question[cut:]}的{question[2:cut]}"
 
 
+def _asks_for(question: str) -> str:
+    """哪些 and 多少 are each optional, but one is not the other."""
+    if any(word in question for word in ("哪", "谁", "列出", "名单", "列表")):
+        return "list"
+    return "number" if any(word in question for word in ("多少", "汇总")) else ""
+
+
 def _is_negative(tokens: list[str]) -> bool:
     return any(token.endswith("n't") or token in ("not", "没", "未") for token in tokens)
 
@@ -178,7 +188,8 @@ def _is_several(text: Text, items: list[Item], at: int) -> bool:
     token, before = text.tokens[at], text.at(at - 1)
     if token == "哪":
         return text.at(at + 1) == "些" and "最" in "".join(text.tokens[at:]).replace("最近", "")
-    plural = before.endswith("est") and singular(token) != token
+    asked = before in ("which", "what") and any(one.endswith(("est", "most")) for one in text.tokens[at:])
+    plural = (asked or before.endswith("est")) and singular(token) != token and token not in ("was", "does")
     return plural and all(item.kind != "metric" for item in items)
 
 
@@ -210,7 +221,7 @@ def _readings(text: Text, items: list[Item], at: int, negative: bool) -> Iterato
         yield None, at + 1
     if token == "'s" and text.at(at - 1) in ("where", "who", "when", "how"):
         yield ("is", None), at + 1
-    yield singular(token), at + 1
+    yield "没" if token == "未" else singular(token), at + 1
 
 
 class _Walk:
