@@ -14,7 +14,7 @@ _PERCENT = ("%", "percent", "percentage", "proportion", "fraction", "比", "百"
 def check(lattice: Lattice, found: Found, request: MetricRequest) -> None:
     if len(request.metrics) > 1:
         _added(lattice, found)
-    if "verb" in found or "have" in found:
+    if "verb" in found or ("have" in found and "group" in found):
         _doers(lattice, found, request)
     if request.filters and (request.period or request.grain):
         _later_events(lattice, found, request)
@@ -26,9 +26,15 @@ def check(lattice: Lattice, found: Found, request: MetricRequest) -> None:
         _periods(lattice, found, request)
     if request.share:
         _rates(lattice, found)
-    ranked = [name for name in request.by if request.limit and name not in request.limit_per]
+    if request.limit and request.filters:
+        _ranked_alone(found, request)
+
+
+def _ranked_alone(found: Found, request: MetricRequest) -> None:
+    """ "Is the east the top region" ranks every region."""
+    ranked = [name for name in request.by if name not in request.limit_per]
     if any(f.operator == "in" and len(f.values) == 1 and [f.dimension] == ranked for f in request.filters):
-        raise Unclear("ranking", *found.get("filter", ()), *found.get("dim", ()))  # "is the east the top region"
+        raise Unclear("ranking", *found.get("filter", ()), *found.get("dim", ()))
 
 
 def _periods(lattice: Lattice, found: Found, request: MetricRequest) -> None:

@@ -49,12 +49,13 @@ class Lattice:
         self.edges: list[list[Item]] = []
         for at, token in enumerate(tokens):
             found = vocabulary.at(tokens, at)
-            if (token in numbers.STARTS or token[0].isdigit()) and (number := numbers.cardinal(text, at)):
+            numeric = token in numbers.STARTS or token[0].isdigit()
+            if numeric and (number := numbers.cardinal(text, at)):
                 found.append(Item("number", Amount(number[0]), at, number[1]))
             elif token == "-" and not text.joined(at) and (number := numbers.cardinal(text, at + 1)):
                 found += [Item("number", Amount(-number[0]), at, number[1])] * text.joined(at + 1)
             self.edges.append(found)
-            if (token in numbers.STARTS or token[0].isdigit()) and (nth := numbers.ordinal(text, at)):
+            if numeric and (nth := numbers.ordinal(text, at)):
                 named = nth[1] < len(tokens) and any(one.kind == "dim" for one in vocabulary.at(tokens, nth[1]))
                 found += [Item("nth", Amount(nth[0]), at, nth[1])] * (named and token != "第")
         for item in find_periods(text, today, vocabulary.model.config.settings):
