@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import datasets
+import serving
 from timing import Q3, day, medians
 
 import shelduck
@@ -161,6 +162,13 @@ def over_mcp():
     yield Row("A repeated aggregate over MCP", ours[1], "MotherDuck's server", theirs[1], 0.5)
 
 
+def over_http():
+    with tempfile.TemporaryDirectory() as folder:
+        serving.write_project(Path(folder))
+        ours, theirs = serving.http(Path(folder), 60)
+    yield Row("HTTP metric questions, 50 callers, each", 1e3 / ours, "in-process", 1e3 / theirs, 1 / 0.7)
+
+
 def large_metrics():
     root = datasets.large()
     session, db = analyst(root), datasets.plain(root)
@@ -204,4 +212,4 @@ def large_results():
             yield Row(f"10 million rows to {name}", ours, "plain DuckDB", theirs, 1.2)
 
 
-ALL = [compiling, starting, asking, standard_queries, over_mcp, large_metrics, large_results]
+ALL = [compiling, starting, asking, standard_queries, over_mcp, over_http, large_metrics, large_results]

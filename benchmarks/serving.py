@@ -1,6 +1,6 @@
-"""The server under 50 callers of different tenants, beside the same questions in process; then kill -9; then MCP.
+"""The server under 50 callers of different tenants, beside the same questions in process; then kill -9.
 
-    python benchmarks/serving.py [--seconds 60] [--motherduck PATH_OF_mcp-server-motherduck]
+    python benchmarks/serving.py [--seconds 60]
 
 Every reply is checked against its tenant's own rows. No question repeats, so the result cache gains nothing.
 """
@@ -166,27 +166,8 @@ async def write_until_killed(port: int, processes: list[psutil.Process]) -> tupl
     return votes, words
 
 
-def over_stdio(command: list[str], tool: str, statements: list[str]) -> tuple[float, float]:
-    """Seconds from start to the first answer, and the median milliseconds of a call."""
-    started, times = time.perf_counter(), []
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-
-        def send(method: str, params: object, id: int | None = None) -> None:
-            message = {"jsonrpc": "2.0", "method": method, "params": params} | ({"id": id} if id else {})
-            server.stdin.write(json.dumps(message).encode() + b"\n")
-            server.stdin.flush()
-            assert not id or not json.loads(server.stdout.readline())["result"].get("isError")
-
-        client = {"name": "benchmark", "version": "1"}
-        send("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}, 1)
-        send("notifications/initialized", {})
-        for id, sql in enumerate(statements, 2):
-            send("tools/call", {"name": tool, "arguments": {"sql": sql}}, id)
-            times.append(time.perf_counter())
-    return times[0] - started, statistics.median(b - a for a, b in itertools.pairwise(times)) * 1e3
-
-
-def http(root: Path, seconds: float) -> None:
+def http(root: Path, seconds: float) -> tuple[float, float]:
+    """The questions answered each second over HTTP, and in the process."""
     rate, cpu = max(in_process(root, threads, seconds / 6) for threads in {1, os.cpu_count() or 1})
     print(f"in process: {rate:.0f} questions/s, {cpu:.2f} ms of CPU each")
     with served(root) as (processes, port):
@@ -206,36 +187,15 @@ def http(root: Path, seconds: float) -> None:
         lost |= set(words) - set(project.config.semantic.metrics["revenue"].synonyms)
     print(f"kill -9: {len(lost)} lost of {len(votes)} votes and {len(words)} edits")
     assert not lost
-
-
-def mcp(root: Path, motherduck: str | None) -> None:
-    servers = {"Shelduck": ([*SHELDUCK, "mcp", "-p", str(root), "--role", "member", "--claim", "tenant=7"], "run_sql")}
-    if motherduck:
-        with duckdb.connect(root / "plain.duckdb") as db:
-            db.execute(f"CREATE VIEW sales AS FROM '{root}/sales.parquet' WHERE tenant = 7")
-        command = [motherduck, "--db-path", str(root / "plain.duckdb"), "--no-ephemeral-connections"]
-        servers["MotherDuck"] = command, "execute_query"
-    cases = {
-        "no table": [f"SELECT {n}" for n in range(300)],
-        "a small query": [f"SELECT channel, amount FROM sales WHERE day = DATE '{FIRST}' + {n}" for n in range(300)],
-        "a repeated aggregate": ["SELECT channel, sum(amount) FROM sales GROUP BY 1"] * 300,
-    }
-    for (case, statements), (name, server) in itertools.product(cases.items(), servers.items()):
-        start, call = over_stdio(*server, statements)
-        print(f"MCP, {case}, {name}: {call:.2f} ms a call, {start:.2f} s to the first answer")
+    return ours, rate
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=60, help="0 measures only MCP")
-    parser.add_argument("--motherduck")
-    args = parser.parse_args()
-    os.environ["FASTMCP_CHECK_FOR_UPDATES"] = "off"
+    parser.add_argument("--seconds", type=float, default=60)
     with tempfile.TemporaryDirectory() as folder:
         write_project(Path(folder))
-        if args.seconds:
-            http(Path(folder), args.seconds)
-        mcp(Path(folder), args.motherduck)
+        http(Path(folder), parser.parse_args().seconds)
 
 
 if __name__ == "__main__":

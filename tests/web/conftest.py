@@ -25,8 +25,9 @@ def server(tmp_path_factory, model):
             yield running
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for longer: while Playwright runs, no other test can start an event loop."""
     if not shutil.which("chromium"):
         missing("chromium is not on PATH")
     with chromium() as running:

@@ -37,7 +37,6 @@ class Passed:
         self.mentions: set[str] = set()
         self.all_columns = False
         """Whether it can read a column without naming it."""
-        self.has_conditions = False
         self.has_calls = False
         self.limits_midway = False
         """Whether a LIMIT or DISTINCT ON stands inside the query."""
@@ -107,9 +106,6 @@ class Gate:
         if node.get("modifiers") and node is not passed.roots[0]:
             cuts = (m.get("distinct_on_targets") or "LIMIT" in m["type"] for m in node.get("modifiers", ()))
             passed.limits_midway |= any(cuts)
-        passed.has_conditions |= (
-            kind in ("JOIN", "PIVOT") or "where_clause" in node or "having" in node or "qualify" in node
-        )
         passed.mentions.update(map(fold, node.get("using_columns", ())))
         passed.all_columns |= kind == "PIVOT" or node.get("ref_type") == "NATURAL"
         if kind == "BASE_TABLE":

@@ -127,7 +127,7 @@ class Job:
         filtered = any(seat.names.rights.filters_rows(read.view.table) for read in self.reads)
         temp_columns = [seat.workspace.columns[name] for name, view in passed.temps.items() if not view]
         risk = seat.planner.risk(self.reads, passed, temp_columns)
-        fenced = risk.hidden or (cautious and passed.has_conditions)
+        fenced = risk.early if cautious else risk.hidden
         sealed = filtered and cautious and passed.has_calls
         seat.engine.optimize(join_filters=not self._limits_midway(), statistics=not risk.early)
         with seat.translating(verbatim=self.statement.query == self.sql):
