@@ -7,6 +7,7 @@ from shelduck.language.text import singular
 from shelduck.semantic.request import MetricRequest
 
 _ADDING = ("plus", "combined", "together", "sum", "加", "之 和", "总 和", "合 计")
+_PERIODIC = ("daily", "weekly", "monthly", "quarterly", "yearly", "annual")
 _TYPICAL = ("avg", "median", "max", "min")
 _PERCENT = ("%", "percent", "percentage", "proportion", "fraction", "比", "百")
 
@@ -20,6 +21,9 @@ def check(lattice: Lattice, found: Found, request: MetricRequest) -> None:
         _later_events(lattice, found, request)
     if request.having:
         _counted_groups(lattice, found)
+        _units(lattice, found, request)
+    if request.grain and not request.running_total:
+        _summed_periods(lattice, found)
     if "noun" in found:
         _averaged_parents(lattice, found, request)
     if "period" in found and (request.compare or request.grain):
@@ -28,6 +32,25 @@ def check(lattice: Lattice, found: Found, request: MetricRequest) -> None:
         _rates(lattice, found)
     if request.limit and request.filters:
         _ranked_alone(found, request)
+
+
+def _units(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+    """In "revenue over 100 units" the number counts units, and is no threshold on revenue."""
+    tested = {threshold.metric for threshold in request.having}
+    for metric in found.get("metric", ()):
+        if metric.start and lattice.text.at(metric.start - 1)[:1].isdigit() and metric.value.name not in tested:
+            number = lattice.text.at(metric.start - 1)
+            if any(str(threshold.value) == number for threshold in request.having):
+                raise Unclear("scope", metric)
+
+
+def _summed_periods(lattice: Lattice, found: Found) -> None:
+    """ "The sum of monthly revenue" may be one number."""
+    text = lattice.text
+    for at, word in enumerate(text.tokens):
+        before = at - 1 - (text.at(at - 1) in ("the", "our", "all"))
+        if word in _PERIODIC and before > 0 and text.at(before) == "of" and text.at(before - 1) in ("sum", "total"):
+            raise Unclear("scope", *found.get("metric", ()))
 
 
 def _ranked_alone(found: Found, request: MetricRequest) -> None:
