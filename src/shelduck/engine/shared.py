@@ -16,7 +16,7 @@ from shelduck.sources import Sources
 from shelduck.sql.tree import Connection
 from shelduck.store import Store
 
-_CACHED_BYTES = 64_000_000
+_CACHED_BYTES = 8_000_000
 _CACHED_ROWS = 2_000
 _REMEMBERED_STATEMENTS = 200
 _REMEMBERED_CHARACTERS = 4_000

@@ -153,7 +153,8 @@ def _averaged_parents(lattice: Lattice, found: Found, request: MetricRequest) ->
                 chosen = any(
                     0 <= noun.start - item.end <= 1 or item.start > noun.start for item in found.get("filter", ())
                 )
-                if not chosen or vocabulary.adds_up(name):
+                each = lattice.text.at(noun.start - 1) == "of" and vocabulary.model.aggregate_of(name) == "avg"
+                if not chosen or each or vocabulary.adds_up(name):
                     raise Unclear("parent", noun, detail=name.replace("_", " "))
 
 
