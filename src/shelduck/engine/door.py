@@ -55,12 +55,12 @@ class Door:
         self._settings = shared.config.settings
         self._max_bytes = size_in_bytes(self._settings.limits.statement_size)
 
-    def run(self, sql: str, purpose: Purpose | None = None, *, keep: bool = False) -> Result:
-        """Run any allowed statement. `keep` leaves a query's rows in the engine, ready for a handle."""
+    def run(self, sql: str, purpose: Purpose | None = None) -> Result:
+        """Run any allowed statement."""
         with self._audited(sql, purpose) as (job, entry):
             kind, workspace, engine = job.statement.kind, self._seat.workspace, self._seat.engine
             if kind == "query":
-                result = self._query(job, purpose, keep=keep)
+                result = self._query(job, purpose)
             elif kind == "explain":
                 result = self._explain_statement(job)
             elif kind == "drop":
@@ -238,19 +238,18 @@ class Door:
             raise SourceError("The data changed while this question was being answered. Ask it again.")
         job.send()
 
-    def _query(self, job: Job, purpose: Purpose | None, *, keep: bool) -> Result:
+    def _query(self, job: Job, purpose: Purpose | None) -> Result:
         self._plan(job, purpose)
         engine, key = self._seat.engine, job.cache_key()
         if key and (cached := self.shared.results.get(key)):
             return self._result(job, cached, cached=True)
-        first = None if keep else job.execute(lambda: self._fetch(job.statement.query))
-        if first and len(first.rows) <= _ROWS_IN_PYTHON and survives_python(first.types):
+        first = job.execute(lambda: self._fetch(job.statement.query))
+        if len(first.rows) <= _ROWS_IN_PYTHON and survives_python(first.types):
             if key:
                 self.shared.results.put(key, 2 * len(job.sql) + 200 * len(job.versions), first)
             return self._result(job, first)
         stored = job.execute(lambda: Stored(engine, job.statement.embeddable))
-        columns = first.columns if first else list(stored.columns)
-        return Result(columns, list(stored.columns.values()), stored, self._provenance(job), self._handle)
+        return Result(first.columns, list(stored.columns.values()), stored, self._provenance(job), self._handle)
 
     def _fetch(self, sql: str) -> Rows:
         db = self._seat.engine.db.execute(sql)
