@@ -91,7 +91,7 @@ class _Analysis:
         self._pivots |= node["type"] == "PIVOT" or node.get("ref_type") == "NATURAL"
         for item in node.get("select_list", ()):
             if item["alias"]:
-                self._define([item["alias"]], [item])
+                self._defined[fold(item["alias"])].append(item)
             for entry in item.get("replace_list", ()):
                 self._define([entry["key"]], [entry["value"]])
             for entry in item.get("rename_list", ()):

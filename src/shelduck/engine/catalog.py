@@ -50,7 +50,7 @@ def redirect(engine: Database, statement: Statement, passed: Passed, entries: En
     for span in sorted(filter(None, spans), reverse=True):
         query = f"{query[: span[0]]} memory.__catalog.{spans[span]} {query[span[1] :]}"
     if statement.kind != "view" and not statement.open_pivot:
-        root = tree.parse(engine.db, query)
+        root = tree.parse(engine.parser, query)
         if not any(fold(node.get("schema_name", "")) == "information_schema" for node in tree.walk(root)):
             return statement._replace(query=query)
     raise Refused("information_schema can be read only by a plain query.")

@@ -92,7 +92,7 @@ class Door:
     def parse(self, sql: str) -> Statement:
         """The statement as the gate will read it. Running it afterwards does not parse it again."""
         with self._seat.occupied():
-            return self.shared.statement(self._seat.engine.db, sql)
+            return self.shared.statement(self._seat.engine.parser, sql)
 
     def export(self, sql: str, path: str | os.PathLike[str], purpose: Purpose | None = None) -> int:
         """Stream a query's rows to a .csv, .parquet, .json or .jsonl file, and return their number."""

@@ -1,13 +1,13 @@
 """Turns DuckDB's errors into ones that tell a caller nothing hidden."""
 
-import contextlib
 import re
-from collections.abc import Iterator
 
 import duckdb
+import msgspec
 
+from shelduck.engine.names import View
 from shelduck.errors import ConfigError, QueryError, Refused, ShelduckError, SourceError, Unavailable
-from shelduck.policy.access import Misfit
+from shelduck.policy.access import Access, Misfit
 
 BINDING = (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException)
 FATAL = (duckdb.FatalException, duckdb.InternalException)
@@ -25,6 +25,10 @@ class Unreadable(SourceError):
 
     def __reduce__(self) -> tuple[type[SourceError], tuple[str]]:
         return SourceError, (str(self),)
+
+
+_OF_READING = (duckdb.Error, OSError, SourceError, ConfigError)
+_PASSED_ON = (duckdb.InterruptException, *FATAL, Unreadable, Misfit)
 
 
 def message(error: BaseException, *, verbatim: bool = False) -> str:
@@ -46,18 +50,34 @@ def translate(error: duckdb.Error, memory: str, *, verbatim: bool) -> ShelduckEr
     return QueryError(message(error, verbatim=verbatim))
 
 
-@contextlib.contextmanager
-def reading(table: str, *, governed: bool, hidden: bool = False) -> Iterator[None]:
-    """Names `table` in what goes wrong. `hidden`: the trouble is in something that its policy consults."""
-    try:
-        yield
-    except (duckdb.InterruptException, *FATAL, Unreadable, Misfit):
-        raise
-    except (duckdb.Error, OSError, SourceError, ConfigError) as error:
-        if hidden or (governed and not isinstance(error, Unavailable | ConfigError | FileNotFoundError)):
-            raise Unreadable(table, message(error)) from None
+def of_source(error: BaseException | None) -> Unavailable | None:
+    """DuckDB hands on what a file system written in Python raised only as text."""
+    head, mark, rest = str(error).partition(f"{Unavailable.__name__}: ")
+    return Unavailable(rest.partition("\n")[0]) if mark and head in ("", "Invalid Error: ") else None
+
+
+class Reading(msgspec.Struct):
+    """A context that names the view in what goes wrong. `hidden`: the work is on something that its policy consults."""
+
+    access: Access
+    view: View
+    hidden: bool = False
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if not isinstance(error, _OF_READING) or isinstance(error, _PASSED_ON):
+            return
+        rights, table, name = self.access.rights, self.view.table, ".".join(self.view.name)
+        governed = table not in rights.tables or rights.governs(table)
+        looks_up = governed and table in rights.tables and self.access.consults(table)
+        if isinstance(error, duckdb.Error) and not looks_up:
+            error = of_source(error) or error
+        if self.hidden or (governed and not isinstance(error, Unavailable | ConfigError | FileNotFoundError)):
+            raise Unreadable(name, message(error)) from None
         kind = ConfigError if isinstance(error, ConfigError) else SourceError
         reason = (
             f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else message(error)
         )
-        raise kind(f"The table {table} cannot be read. {reason}") from None
+        raise kind(f"The table {name} cannot be read. {reason}") from None

@@ -31,7 +31,7 @@ class Job:
 
     def __init__(self, seat: Seat, sql: str) -> None:
         self.seat, self.sql = seat, sql
-        self.statement = seat.shared.statement(seat.engine.db, sql)
+        self.statement = seat.shared.statement(seat.engine.parser, sql)
         self.passed = Passed()
         self.reads: list[Read] = []
         self.route: Route | None = None

@@ -29,9 +29,13 @@ class Names:
     def __init__(self, rights: Rights) -> None:
         self.rights = rights
         self._plain = {fold(table): table for table in rights.tables}
+        self._defaults: dict[str, View] = {}
 
     def default(self, table: str) -> View:
-        return View(table, next(iter(self.rights.config.settings.tables[table].locations)), (table,))
+        if table not in self._defaults:
+            path = next(iter(self.rights.config.settings.tables[table].locations))
+            self._defaults[table] = View(table, path, (table,))
+        return self._defaults[table]
 
     def find(self, name: Name) -> View | None:
         folded = tuple(map(fold, name))

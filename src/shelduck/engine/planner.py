@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 import sys
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import duckdb
@@ -17,7 +17,7 @@ from shelduck.engine.names import Names, View
 from shelduck.engine.pruning import Prover, Use
 from shelduck.engine.shared import Shared
 from shelduck.engine.statement import Statement
-from shelduck.errors import Refused, ShelduckError, Unavailable
+from shelduck.errors import Refused, ShelduckError
 from shelduck.policy import Access, Rights
 from shelduck.sources import Columns, Scan, Source, Table
 from shelduck.sources.base import describe, no_rows
@@ -41,6 +41,7 @@ class Planner:
         self._shared, self._access, self._names = shared, access, names
         self._rights, self._settings = access.rights, shared.config.settings
         self._consults = access.consults
+        self._reading = functools.partial(faults.Reading, access)
         self._tables: dict[View, Table] = {}
         self._policy_columns = functools.cache(functools.partial(_policy_columns, access.rights))
 
@@ -121,7 +122,7 @@ class Planner:
 
     def probe(self, engine: Database, reads: list[Read], passed: Passed, *, rows: bool) -> None:
         """After a failure: if a governed view fails by itself, the message came from raw data or from the policy."""
-        if (fault := _source_fault(sys.exception())) and not any(read.consulted for read in reads):
+        if (fault := faults.of_source(sys.exception())) and not any(read.consulted for read in reads):
             raise fault from None
         for read in reads:
             if self._rights.governs(read.view.table):
@@ -166,20 +167,6 @@ class Planner:
             odd = "\\" in rest or any(part.startswith(".") for part in rest.split("/"))
             if scope is None or odd or (rest and not self._shared.sources.is_data(rest)):
                 raise Refused("That path is not a data file under the project's declared sources.")
-
-    @contextlib.contextmanager
-    def _reading(self, view: View, *, hidden: bool = False) -> Iterator[None]:
-        governed = view.table not in self._rights.tables or self._rights.governs(view.table)
-        with faults.reading(".".join(view.name), governed=governed, hidden=hidden):
-            try:
-                yield
-            except duckdb.Error as error:
-                if (fault := _source_fault(error)) and not (governed and self._looks_up(view)):
-                    raise fault from None
-                raise
-
-    def _looks_up(self, view: View) -> bool:
-        return view.table in self._rights.tables and bool(self._consults(view.table))
 
     def _doubt_unknown(self, engine: Database, view: View, passed: Passed) -> None:
         """A name that the cached columns lack may be a new column's, if they were cached long enough ago."""
@@ -263,18 +250,12 @@ class Planner:
         sql = f"SELECT 1 FROM {quote(view.table)} WHERE ({predicate})"
         raw = {fold(name) for name in self._raw_columns(engine, view)}
         prover = Prover(lambda _: view, lambda _: self._keys(engine, view, governed=False), {}, raw.__contains__)
-        return prover.uses(Statement("query", sql, tree.parse(engine.db, sql)))[0].conditions
+        return prover.uses(Statement("query", sql, tree.parse(engine.parser, sql)))[0].conditions
 
     def _is_column(self, engine: Database, passed: Passed, word: str) -> bool:
         aliases = (node.get("alias", "") for node in tree.walk(passed.roots))
         stored = (name for view in passed.views for name in self._unread(engine, view).columns)
         return word in map(fold, [*aliases, *stored])
-
-
-def _source_fault(error: BaseException | None) -> Unavailable | None:
-    """DuckDB hands on what a file system written in Python raised only as text."""
-    head, mark, rest = str(error).partition(f"{Unavailable.__name__}: ")
-    return Unavailable(rest.partition("\n")[0]) if mark and head in ("", "Invalid Error: ") else None
 
 
 def _policy_columns(rights: Rights, table: str) -> frozenset[str]:

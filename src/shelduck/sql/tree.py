@@ -16,6 +16,7 @@ DUCKDB_2 = not duckdb.__version__.startswith("1.")
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _CONTAINERS = frozenset({dict, list})
 _LEAVES = frozenset({"CONSTANT", "COLUMN_REF"})
+_NAME_PARTS = ("catalog_name", "catalog", "schema_name", "schema", "table_name", "function_name", "name")
 _MAX_DEPTH = 200
 _NESTING = dict.fromkeys(("(", "[", "{", "case"), 1) | dict.fromkeys((")", "]", "}", "end"), -1)
 
@@ -27,6 +28,11 @@ class NotAQuery(Refused):
 def scratch() -> Connection:
     """An empty DuckDB that reaches no file, for parsing and converting."""
     return duckdb.connect(config={**OFFLINE, "enable_external_access": False, "threads": 1})
+
+
+def parser(db: Connection) -> Connection:
+    """A connection of its own to `db`'s engine, for `parse` alone. Optimizing that call would be a third of its time."""
+    return db.cursor().execute("PRAGMA disable_optimizer")
 
 
 def check_text(sql: str) -> None:
@@ -111,10 +117,9 @@ def children(node: Node) -> Iterator[Node]:
 
 def name_of(node: Node) -> tuple[str, ...]:
     """The dotted name of a table reference, a function or a type."""
-    if path := node.get("qualified_name", {}).get("path"):
+    if "qualified_name" in node and (path := node["qualified_name"].get("path")):
         return tuple(path)
-    keys = ("catalog_name", "catalog", "schema_name", "schema", "table_name", "function_name", "name")
-    return tuple(node[key] for key in keys if node.get(key))
+    return tuple(filter(None, map(node.get, _NAME_PARTS)))
 
 
 def arguments(function: Node) -> list[Node]:
@@ -123,7 +128,9 @@ def arguments(function: Node) -> list[Node]:
 
 def ctes(query: Node) -> list[tuple[str, list[str], Node]]:
     """The WITH clause of a query: each name, its column aliases and its body."""
-    entries = ((entry["key"], entry["value"]) for entry in query.get("cte_map", {}).get("map", ()))
+    if "cte_map" not in query or not query["cte_map"].get("map"):
+        return []
+    entries = ((entry["key"], entry["value"]) for entry in query["cte_map"]["map"])
     return [(key, cte.get("aliases", []), cte.get("query_node") or cte["query"]["node"]) for key, cte in entries]
 
 
