@@ -11,8 +11,8 @@ from shelduck import Project
 from shelduck.engine import Shared
 from shelduck.engine.cost import Need
 from shelduck.engine.database import Database
+from shelduck.engine.keys import Use
 from shelduck.engine.names import View
-from shelduck.engine.pruning import Use
 from shelduck.errors import ConfigError, SourceError, did_you_mean
 from shelduck.sources.base import Columns, Table
 from shelduck.sources.lakes.catalog import Lake, create_secret

@@ -9,7 +9,8 @@ import duckdb
 from shelduck.config.base import size_in_bytes
 from shelduck.config.settings import Settings
 from shelduck.engine import spans
-from shelduck.engine.pruning import NULL_PREFIX, Use, connect
+from shelduck.engine.keys import Use
+from shelduck.engine.pruning import NULL_PREFIX, connect
 from shelduck.errors import QueryError, Refused
 from shelduck.sources import Columns, Scan
 from shelduck.sources.base import Appetite, Days, Values

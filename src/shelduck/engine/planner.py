@@ -13,8 +13,9 @@ from shelduck.engine import appetite, cost, faults, functions
 from shelduck.engine.barrier import Risk, assess
 from shelduck.engine.database import Database
 from shelduck.engine.gate import Passed
+from shelduck.engine.keys import Use
 from shelduck.engine.names import Names, View
-from shelduck.engine.pruning import Prover, Use
+from shelduck.engine.pruning import Prover
 from shelduck.engine.shared import Shared
 from shelduck.engine.statement import Statement
 from shelduck.errors import Refused, ShelduckError

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from shelduck.engine import functions
 from shelduck.engine.gate import temp_name
+from shelduck.engine.keys import Item, Key, Outputs, Use, equalities, led, linked, made_nullable, merged_on, resolve
 from shelduck.engine.names import Name, View
 from shelduck.engine.statement import Statement
 from shelduck.errors import Refused
@@ -21,42 +22,6 @@ NULL_PREFIX = "__null_"
 
 _MAX_STEPS = 20_000
 _PURE = frozenset({"CONSTANT", "CAST", "TYPE", "COMPARISON", "BETWEEN", "CONJUNCTION", "OPERATOR", "CASE", "COLLATE"})
-
-
-class Use:
-    """`conditions` must all hold, over the partition keys by their folded names. Unless `read`, no row is needed."""
-
-    def __init__(self, view: View, read: bool) -> None:
-        self.view, self.read = view, read
-        self.conditions: list[Node] = []
-
-
-class _Key(NamedTuple):
-    """A column that is a use's partition key, unchanged; or else, if `nullable`, NULL from an outer join."""
-
-    use: Use
-    name: str
-    type: str
-    nullable: bool = False
-    led: bool = False
-    """The column is another table's, which the key must equal for its row to be joined."""
-
-    @property
-    def channel(self) -> tuple[Use, bool, bool]:
-        """Keys may stand in one condition only if this is the same."""
-        return self.use, self.nullable, self.led
-
-
-_Outputs = dict[str, tuple[_Key, ...]]
-
-
-class _Item(NamedTuple):
-    """One relation of a FROM clause. `merged` are names that, unqualified, mean a USING column; None: any name."""
-
-    alias: str
-    outputs: _Outputs
-    merged: frozenset[str] | None = frozenset()
-    view: View | None = None
 
 
 class _Cte(NamedTuple):
@@ -95,7 +60,7 @@ class Prover:
         self._query(statement.root, {})
         return self._uses
 
-    def _query(self, node: Node, scope: Mapping[str, _Cte]) -> _Outputs:
+    def _query(self, node: Node, scope: Mapping[str, _Cte]) -> Outputs:
         self._steps += 1
         if self._steps > _MAX_STEPS:
             raise Refused("This statement uses its CTEs or views too many times over for its cost to be known.")
@@ -120,7 +85,7 @@ class Prover:
             elif child.get("class") != "CONSTANT":
                 self._inside(child, scope)
 
-    def _select(self, node: Node, scope: Mapping[str, _Cte]) -> _Outputs:
+    def _select(self, node: Node, scope: Mapping[str, _Cte]) -> Outputs:
         items = self._from(node["from_table"], scope)
         self._inside({key: value for key, value in node.items() if key not in ("from_table", "cte_map")}, scope)
         if "sample" in node:
@@ -139,9 +104,9 @@ class Prover:
         # A key that a grouped query outputs is one of its groups, so dropping a partition drops whole groups.
         return self._projected(node["select_list"], items) if len(node.get("group_sets", ())) <= 1 else {}
 
-    def _projected(self, select_list: list[Node], items: list[_Item]) -> _Outputs:
+    def _projected(self, select_list: list[Node], items: list[Item]) -> Outputs:
         """The outputs that are keys. Of two with one name the first keeps it, so nothing counts after unknown names."""
-        outputs: _Outputs = {}
+        outputs: Outputs = {}
         for node in select_list if any(item.outputs for item in items) else ():
             reference = node.get("column_names", ())
             if node["class"] == "STAR":
@@ -150,10 +115,10 @@ class Prover:
             elif any(_spreads(part) for part in tree.walk(node)):
                 break
             elif name := node.get("alias") or "".join(reference[-1:]):
-                outputs.setdefault(fold(name), _resolve(reference, items) if reference else ())
+                outputs.setdefault(fold(name), resolve(reference, items) if reference else ())
         return {name: keys for name, keys in outputs.items() if keys}
 
-    def _spread(self, star: Node, items: list[_Item], outputs: _Outputs) -> bool:
+    def _spread(self, star: Node, items: list[Item], outputs: Outputs) -> bool:
         """Add a star's columns to `outputs`, and say whether all of them are known."""
         table = fold(star.get("relation_name", ""))
         chosen = [item for item in items if item.alias == table] if table else items
@@ -169,12 +134,12 @@ class Prover:
                 return False
         return bool(chosen)
 
-    def _from(self, node: Node, scope: Mapping[str, _Cte]) -> list[_Item]:
-        outputs: _Outputs = {}
+    def _from(self, node: Node, scope: Mapping[str, _Cte]) -> list[Item]:
+        outputs: Outputs = {}
         view = None
         if node["type"] == "JOIN":
             items = self._join(node, scope)
-            return [_Item("", {})] if node.get("alias") or "sample" in node else items
+            return [Item("", {})] if node.get("alias") or "sample" in node else items
         if node["type"] == "BASE_TABLE":
             outputs, view = self._table(tree.name_of(node), scope)
         elif node["type"] == "SUBQUERY":
@@ -188,10 +153,10 @@ class Prover:
             self._inside(node, scope)
         alias = fold(node.get("alias") or node.get("table_name", ""))
         return [
-            _Item(alias, {}) if node.get("column_name_alias") or "sample" in node else _Item(alias, outputs, view=view)
+            Item(alias, {}) if node.get("column_name_alias") or "sample" in node else Item(alias, outputs, view=view)
         ]
 
-    def _table(self, name: Name, scope: Mapping[str, _Cte]) -> tuple[_Outputs, View | None]:
+    def _table(self, name: Name, scope: Mapping[str, _Cte]) -> tuple[Outputs, View | None]:
         if len(name) == 1 and (cte := scope.get(fold(name[0]))):
             outputs = self._query(cte.body, cte.scope) if cte.body else {}
             return {} if cte.aliases else outputs, None
@@ -203,36 +168,36 @@ class Prover:
             return {}, None
         use = Use(found, self._reading)
         self._uses.append(use)
-        return {fold(key): (_Key(use, fold(key), kind),) for key, kind in self._keys(found).items()}, found
+        return {fold(key): (Key(use, fold(key), kind),) for key, kind in self._keys(found).items()}, found
 
-    def _join(self, node: Node, scope: Mapping[str, _Cte]) -> list[_Item]:
+    def _join(self, node: Node, scope: Mapping[str, _Cte]) -> list[Item]:
         left, right = self._from(node["left"], scope), self._from(node["right"], scope)
         self._inside({key: value for key, value in node.items() if key not in ("left", "right")}, scope)
         kind, form = node["join_type"], node["ref_type"]
         if form not in ("REGULAR", "CROSS", "NATURAL"):
-            return [*left, _Item("", {})] if form == "ASOF" and kind in ("INNER", "LEFT") else [_Item("", {})]
+            return [*left, Item("", {})] if form == "ASOF" and kind in ("INNER", "LEFT") else [Item("", {})]
         using = None if form == "NATURAL" else frozenset(map(fold, node.get("using_columns", ())))
         if kind == "INNER":
             for name in using or ():
-                left = _linked(left, _resolve((name,), left), _resolve((name,), right))
-            both = [*left, *_merged(right, using)]
+                left = linked(left, resolve((name,), left), resolve((name,), right))
+            both = [*left, *merged_on(right, using)]
             return self._filter(node.get("condition"), both, both)
         if kind in ("LEFT", "SEMI", "ANTI"):
             self._filter(node.get("condition"), left + right, right)
-            left = _led(left, right, node.get("condition"), using or ())
-            return [*left, *_merged(_nullable(right), using)] if kind == "LEFT" else left
+            left = led(left, right, node.get("condition"), using or ())
+            return [*left, *merged_on(made_nullable(right), using)] if kind == "LEFT" else left
         if kind == "RIGHT":
             self._filter(node.get("condition"), left + right, left)
-            return [*_merged(_nullable(left), using), *right]
-        return _merged(_nullable(left + right), using) if kind in ("FULL", "OUTER") else [_Item("", {})]
+            return [*merged_on(made_nullable(left), using), *right]
+        return merged_on(made_nullable(left + right), using) if kind in ("FULL", "OUTER") else [Item("", {})]
 
-    def _filter(self, condition: Node | None, items: list[_Item], targets: list[_Item]) -> list[_Item]:
+    def _filter(self, condition: Node | None, items: list[Item], targets: list[Item]) -> list[Item]:
         """Attach what `condition` implies to the uses behind `targets`. Returns `items`, with equal keys linked."""
         if not condition or not any(item.outputs for item in targets):
             return items
         if targets is items:
-            for first, second in _equalities(condition):
-                targets = items = _linked(items, _resolve(first, items), _resolve(second, items))
+            for first, second in equalities(condition):
+                targets = items = linked(items, resolve(first, items), resolve(second, items))
         for key in {key.channel: key for item in targets for keys in item.outputs.values() for key in keys}.values():
             if implied := self._implied(condition, items, key, negated=False):
                 # Rows that lose their match come back with NULL keys, so a condition that admits those proves nothing.
@@ -240,7 +205,7 @@ class Prover:
                 key.use.conditions.append(connect("OR", [implied, *on_null]))
         return items
 
-    def _implied(self, node: Node, items: list[_Item], like: _Key, *, negated: bool) -> Node | None:
+    def _implied(self, node: Node, items: list[Item], like: Key, *, negated: bool) -> Node | None:
         """A condition on the keys of one use alone that is true wherever `node`, or NOT `node`, is."""
         if node["type"] == "OPERATOR_NOT":
             return self._implied(node["children"][0], items, like, negated=not negated)
@@ -252,7 +217,7 @@ class Prover:
             return connect("OR", known) if len(known) == len(parts) else None
 
         def key_of(name: Iterable[str]) -> str | None:
-            return next((key.name for key in _resolve(name, items) if key.channel == like.channel), None)
+            return next((key.name for key in resolve(name, items) if key.channel == like.channel), None)
 
         keyed = False
         for part in tree.walk(node):
@@ -286,57 +251,6 @@ def _spreads(node: Node) -> bool:
 
 def _is_plain_distinct(modifier: Node) -> bool:
     return modifier["type"] == "DISTINCT_MODIFIER" and not modifier.get("distinct_on_targets")
-
-
-def _resolve(name: Iterable[str], items: list[_Item]) -> tuple[_Key, ...]:
-    """The keys that a column reference means. Were a second relation to have that name, the query would not bind."""
-    *table, column = map(fold, name)
-    for item in items:
-        named = table == [item.alias] if table else item.merged is not None and column not in item.merged
-        if named and column in item.outputs:
-            return item.outputs[column]
-    return ()
-
-
-def _rekeyed(items: list[_Item], change: Callable[[tuple[_Key, ...]], tuple[_Key, ...]]) -> list[_Item]:
-    return [item._replace(outputs={name: change(keys) for name, keys in item.outputs.items()}) for item in items]
-
-
-def _nullable(items: list[_Item]) -> list[_Item]:
-    return _rekeyed(items, lambda keys: tuple(key._replace(nullable=True) for key in keys))
-
-
-def _linked(items: list[_Item], first: tuple[_Key, ...], second: tuple[_Key, ...]) -> list[_Item]:
-    """Two columns are equal in every row that counts, so what holds for one holds for the other."""
-    both = tuple(dict.fromkeys(first + second))
-    if not first or not second or len({key.type for key in both}) > 1 or any(key.nullable for key in both):
-        return items
-    return _rekeyed(items, lambda keys: both if keys in (first, second) else keys)
-
-
-def _led(left: list[_Item], right: list[_Item], condition: Node | None, using: Iterable[str]) -> list[_Item]:
-    """A left row can match only right rows with an equal key, so what holds for its key holds for theirs."""
-    pairs = [(_resolve((name,), left), _resolve((name,), right)) for name in using]
-    for names in _equalities(condition):
-        pairs += [(_resolve(ours, left), _resolve(theirs, right)) for ours, theirs in (names, names[::-1])]
-    for ours, theirs in pairs:
-        both = ours + tuple(key._replace(led=True) for key in theirs)
-        if ours and len({key.type for key in both}) == 1 and not any(key.nullable for key in both):
-            left = _rekeyed(left, lambda keys, ours=ours, both=both: both if keys == ours else keys)  # type: ignore[misc]
-    return left
-
-
-def _equalities(condition: Node | None) -> list[list[list[str]]]:
-    """The pairs of columns that a condition requires to be equal."""
-    terms = (term for term in tree.conjuncts(condition) if term["type"] == "COMPARE_EQUAL")
-    pairs = ([term[side].get("column_names") for side in ("left", "right")] for term in terms)
-    return [pair for pair in pairs if all(pair)]
-
-
-def _merged(items: list[_Item], using: frozenset[str] | None) -> list[_Item]:
-    return [
-        item._replace(merged=None if using is None or item.merged is None else item.merged | using) for item in items
-    ]
 
 
 def _renamed(item: Any, rename: Callable[[list[str]], str | None]) -> Any:

@@ -31,7 +31,7 @@ def scratch() -> Connection:
 
 
 def parser(db: Connection) -> Connection:
-    """A connection of its own to `db`'s engine, for `parse` alone. Optimizing that call would be a third of its time."""
+    """A connection of its own to `db`'s engine, for `parse` alone. The optimizer would add half to its time."""
     return db.cursor().execute("PRAGMA disable_optimizer")
 
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from shelduck.config.remote import RemoteEngine
 from shelduck.engine import cost
+from shelduck.engine.keys import Use
 from shelduck.engine.names import View
 from shelduck.engine.planner import Read
-from shelduck.engine.pruning import Prover, Use
+from shelduck.engine.pruning import Prover
 from shelduck.engine.remote.reply import receive
 from shelduck.engine.remote.values import Untranslatable
 from shelduck.engine.remote.writer import Query, Writer, table_on

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import duckdb
 
 from shelduck.engine.gate import temp_name
+from shelduck.engine.keys import Use
 from shelduck.engine.names import Name, View
-from shelduck.engine.pruning import NULL_PREFIX, Use
+from shelduck.engine.pruning import NULL_PREFIX
 from shelduck.engine.remote.expressions import Expressions, Scope
 from shelduck.engine.remote.queries import Relation, Translator, listing
 from shelduck.engine.remote.values import ZONED, Types, Untranslatable, Value, as_text, engine_type
