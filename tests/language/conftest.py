@@ -1,6 +1,6 @@
 import pytest
 
-from tests.language.domains import HOTELS, SUPPORT, Asker
+from tests.language.domains import FREIGHT, HOTELS, SUPPORT, Asker
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +11,8 @@ def hotels(tmp_path_factory):
 @pytest.fixture(scope="session")
 def support(tmp_path_factory):
     return Asker(tmp_path_factory.mktemp("support"), SUPPORT)
+
+
+@pytest.fixture(scope="session")
+def freight(tmp_path_factory):
+    return Asker(tmp_path_factory.mktemp("freight"), FREIGHT)

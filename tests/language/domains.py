@@ -160,6 +160,56 @@ SUPPORT = project(
     settings="fiscal_year_starts: april",
 )
 
+FREIGHT = project(
+    {
+        "customers": """select i as id, ['Germany', 'United States'][i % 2 + 1] as country,
+            ['retail', 'energy'][i // 2 + 1] as sector from range(4) t(i)""",
+        "warehouses": "select i as id, ['Lyon', 'Turin'][i + 1] as city from range(2) t(i)",
+        "shipments": """select i as customer_id, i % 2 as warehouse_id, date '2026-08-01' as shipped_on,
+            'DHL' as carrier, i as cost,
+            ['lost', 'returned to sender'][i % 2 + 1] as status from range(4) t(i)""",
+        "invoices": """select i as customer_id, date '2026-08-01' as issued_on, i as amount, i as late_fee,
+            i = 0 as disputed, ['refunded', 'overdue', 'cancelled'][i % 3 + 1] as status from range(4) t(i)""",
+        "contracts": """select date '2026-03-01' as started_on, unnest(['active', 'cancelled']) as status""",
+        "orders": """select date '2026-08-01' as ordered_at, date '2026-09-01' as cancelled_at,
+            unnest(['confirmed', 'cancelled']) as status""",
+        "trips": """select i as customer_id, ['Rome', 'Bergen'][i + 1] as departure, ['Oslo', 'Rome'][i + 1] as arrival
+            from range(2) t(i)""",
+    },
+    """
+    tables:
+      customers: {key: [id]}
+      warehouses: {key: [id]}
+      shipments: {time: shipped_on, references: {customers: {customer_id: id}, warehouses: {warehouse_id: id}}}
+      invoices: {time: issued_on, references: {customers: {customer_id: id}}}
+      contracts: {time: started_on}
+      orders: {time: ordered_at, columns: {cancelled_at: When it was cancelled.}}
+      trips: {references: {customers: {customer_id: id}}}
+    dimensions:
+      country: {table: customers, sql: country, values: {Germany: [德国], United States: [美国]}}
+      sector: {table: customers, sql: sector, values: {retail: [零售]}}
+      city: {table: warehouses, sql: city}
+      carrier: {table: shipments, sql: carrier}
+      shipment_status: {table: shipments, sql: status}
+      invoice_status: {table: invoices, sql: status, values: {refunded: [退款]}}
+      is_disputed: {table: invoices, sql: disputed}
+      contract_status: {table: contracts, sql: status, values: {active: [有效]}}
+      order_status: {table: orders, sql: status}
+      first_stop: {table: trips, sql: departure, synonyms: [departure city]}
+      last_stop: {table: trips, sql: arrival, synonyms: [arrival city]}
+    metrics:
+      shipment_count: {table: shipments, sql: count(*), synonyms: [shipments, 运单数]}
+      invoice_count: {table: invoices, sql: count(*), synonyms: [invoices, 发票数]}
+      contract_count: {table: contracts, sql: count(*), synonyms: [contracts, 合同数]}
+      order_count: {table: orders, sql: count(*), synonyms: [orders]}
+      trip_count: {table: trips, sql: count(*), synonyms: [trips]}
+      spend: {table: shipments, sql: sum(cost)}
+      revenue: {table: invoices, sql: sum(amount), synonyms: [收入]}
+      total_late_fee: {table: invoices, sql: sum(late_fee)}
+      average_late_fee: {table: invoices, sql: avg(late_fee)}
+    """,
+)
+
 
 class Asker:
     """An interpreter over plain DuckDB, which notes each look-up of values."""

@@ -1,5 +1,6 @@
 """Words such as "total", "average" and "how many", which must agree with how their metric is defined."""
 
+from shelduck.language.describe import spaced
 from shelduck.language.names import Mention
 from shelduck.language.phrases import Item, Unclear
 from shelduck.language.rewrite import Scope, pick
@@ -17,7 +18,7 @@ def join(scope: Scope, items: list[Item]) -> list[Item]:
         if (summed and vocabulary.is_count(metric.value.name)) or not _agrees(
             vocabulary, metric.value, word.value, said
         ):
-            raise Unclear("aggregate", word, detail=metric.value.name.replace("_", " "))
+            raise Unclear("aggregate", word, detail=spaced(metric.value.name))
     if items[0].kind == "aggregate" and items[1].kind == "prep":
         items = items[2:]
     joined = metric.as_a("metric", metric.value._replace(said=said))

@@ -69,10 +69,9 @@ TIME: Table = {
     + _each("since the", "start of|beginning of"),
     ("open", "after"): "after|later than",
     ("open", "before"): "before|prior to|earlier than|pre -",
-    (
-        "open",
-        "until",
-    ): "through|up to and including|on or before|in or before|up to|up through|up until|through the end of",
+    ("open", "until"): (
+        "through|up to and including|on or before|in or before|up to|up through|up until|through the end of"
+    ),
     ("open_after", "since"): "onwards|onward|or later|and later|or after",
     ("open_after", "until"): "or earlier|and earlier|or before",
     ("this_year", None): "of the year",
@@ -119,14 +118,13 @@ GRAMMAR: Table = {
     ),
     ("article", None): "the|a|an|our|my",
     ("list", None): "list|list of|list out|return the|name the|name our",
-    (
-        "have",
-        None,
-    ): "have|has|had|having|do|does|did|been|that|who|where|when|whose|get|got|gets|make|makes|made|see|saw|"
-    "generate|generates|generated|generating|bring in|brings in|brought in|earn|earns|earned|achieve|achieved|exist|"
-    "take in|took in|came in|come in|occurred|happened|contribute|contributes|contributed|produce|produces|drove|"
-    "drive|drives|produced|sees|take place|takes place|took place|come to|came to|comes to|amount to|amounted to|"
-    "add up to|stand at",
+    ("have", None): (
+        "have|has|had|having|do|does|did|been|that|who|where|when|whose|get|got|gets|make|makes|made|see|saw|"
+        "generate|generates|generated|generating|bring in|brings in|brought in|earn|earns|earned|"
+        "take in|took in|came in|come in|occurred|happened|contribute|contributes|contributed|produce|produces|drove|"
+        "drive|drives|produced|sees|take place|takes place|took place|come to|came to|comes to|amount to|amounted to|"
+        "add up to|stand at|achieve|achieved|exist"
+    ),
     ("verb", "any"): "place|placed|receive|received|record|recorded|log|logged|incur|incurred|create|created|handle|"
     "handled|handles|submit|submitted|collect|raise|raised|filed|write|wrote|written|issue|issued|took out|taken out",
     ("verb", "send"): "send|sends|sent|sent out|send out|went|went out|go out|dispatch|dispatched",
@@ -142,10 +140,9 @@ GRAMMAR: Table = {
     ("duration", None): "how long",
     **{("measure", unit): f"{unit}|{unit}s" for unit in ("second", "minute", "hour", "day", "kg", "km", "mile")},
     ("prep", "from"): "from|came from|come from|comes from|coming from|out of",
-    (
-        "prep",
-        "to",
-    ): "to|go to|goes to|went to|going to|belong to|belongs to|work in|works in|work at|live in|lives in|living in",
+    ("prep", "to"): (
+        "to|go to|goes to|went to|going to|belong to|belongs to|work in|works in|work at|live in|lives in|living in"
+    ),
     ("prep", "with"): "with|came through|came via|come through|via|through|using|under|containing|contain|contains",
     ("by", None): "by|in terms of|based on|according to|measured by|"
     + _each("broken down|broken out|split|grouped|group|breakdown|break down|segmented|sliced|split up|split out", "by")
@@ -175,23 +172,21 @@ GRAMMAR: Table = {
     ("or", None): "or|, or|nor",
     ("versus", None): "vs|vs.|versus|against|compared to|compared with|compare to|compare with|relative to",
     ("contrast", None): "compare|comparison|how does|how did|how do|how has|how have|how is|how are|how was|how were",
-    (
-        "not",
-        "wide",
-    ): "not|neither|excluding|exclude|except|except for|without|other than|outside|outside of|apart from|but not|"
-    "aside from|besides|ignoring|not including|not counting|leaving out|leave out|!=|isn't|aren't|wasn't|weren't|"
-    "haven't|hasn't|hadn't|didn't|don't|doesn't|all but|everything but|everything except|everywhere except|"
-    "everyone except|everyone but|everything other than|anything but|"
-    "if we exclude|if you exclude|ignore|omit|omitting|filter out|excl|excl.|"
-    "with the exception of",
+    ("not", "wide"): (
+        "not|neither|excluding|exclude|except|except for|without|other than|outside|outside of|apart from|but not|"
+        "aside from|besides|ignoring|not including|not counting|leaving out|leave out|!=|isn't|aren't|wasn't|weren't|"
+        "haven't|hasn't|hadn't|didn't|don't|doesn't|all but|everything but|everything except|everywhere except|"
+        "everyone except|everyone but|everything other than|anything but|"
+        "if we exclude|if you exclude|ignore|omit|omitting|filter out|excl|excl.|"
+        "with the exception of"
+    ),
     ("outside", None): "excluded|left out",
     ("dismiss", None): "remove|drop|take out",
     ("not", "tight"): "non|no",
-    (
-        "only",
-        None,
-    ): "only|just|filter to|filtered to|filter by|filter that to|filter it to|filter for|narrow it to|"
-    "limited to|limit to|limit it to|restrict to|narrow down to|focus on|alone",
+    ("only", None): (
+        "only|just|filter to|filtered to|filter by|filter that to|filter it to|filter for|narrow it to|"
+        "limited to|limit to|limit it to|restrict to|narrow down to|focus on|alone"
+    ),
     ("which", None): "which|what",
     ("who", None): "who is|who are|who was|who were|which one|which is|which was|which of them|which of those",
     ("top", True): "top|top -",
@@ -206,10 +201,9 @@ GRAMMAR: Table = {
     ("most", (False, "size")): "smallest|shortest",
     ("most", (True, "good")): "best|best performing|top performing|strongest|performed best|leading",
     ("most", (False, "good")): "worst|worst performing|weakest|performed worst",
-    (
-        "compare",
-        ">",
-    ): "over|above|more than|greater than|higher than|exceeding|exceeds|exceeded|exceed|in excess of|upwards of|>",
+    ("compare", ">"): (
+        "over|above|more than|greater than|higher than|exceeding|exceeds|exceeded|exceed|in excess of|upwards of|>"
+    ),
     ("compare", ">="): "at least|no less than|not less than|no fewer than|>=|≥|greater than or equal to",
     ("compare", "<"): "under|below|less than|fewer than|lower than|<",
     ("compare", "<="): "at most|no more than|not more than|<=|≤|less than or equal to",
@@ -270,11 +264,10 @@ GRAMMAR: Table = {
     ("series", "month"): "monthly|month by month|month to month|on a monthly basis",
     ("series", "quarter"): "quarterly|quarter by quarter|on a quarterly basis",
     ("series", "year"): "yearly|annual|annually|year by year|on a yearly basis",
-    (
-        "again",
-        "same",
-    ): "what about|how about|same|same for|same but|same thing|same question|make it|make that|do that|"
-    "the same|but|then|those|them|it|these|ones|now",
+    ("again", "same"): (
+        "what about|how about|same|same for|same but|same thing|same question|make it|make that|do that|"
+        "the same|but|then|those|them|it|these|ones|now"
+    ),
     ("again", "instead"): "instead|switch to|change it to|change that to|no ,",
     ("again", "also"): "also|too|as well|further|add|then also|drill down",
 }

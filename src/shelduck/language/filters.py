@@ -5,14 +5,11 @@ from typing import NamedTuple
 from shelduck.language.lattice import Options
 from shelduck.language.phrases import Item, Unclear
 from shelduck.language.rewrite import Rule, Scope, keep, one, pick
-from shelduck.language.text import singular, words
+from shelduck.language.text import Text, singular
 from shelduck.semantic.request import Filter, Operator
 
-_AGAINST = {
-    "to": {"origin", "source", "from", "departure", "sender", "pickup", "start"},
-    "from": {"destination", "dest", "to", "arrival", "recipient", "dropoff", "target", "end"},
-}
-"""The words in a dimension's name that a preposition rules out: a flight to Oslo does not have it as origin."""
+_DENIALS = ("not", "neither", "outside", "!=", "不是", "不在", "不为", "不等于", "不属于")
+"""These say what a row is not. The other negations take rows out, and what follows may say which."""
 
 
 class Choice(NamedTuple):
@@ -21,6 +18,20 @@ class Choice(NamedTuple):
     """Its dimension was named."""
     prep: str | None = None
     joiners: frozenset[str] = frozenset()
+    excepted: bool = False
+    """It follows a word such as "except"."""
+
+
+def direction(text: Text, prep: Item) -> str | None:
+    """`to` or `from`, if a preposition may be about where something goes. "Belongs to" and "lives in" are not."""
+    if prep.value == "to":
+        return "to" if text.at(prep.end - 1) == "to" and not text.at(prep.start).startswith("belong") else None
+    return "from" if prep.value == "from" else None
+
+
+def _excepts(text: Text, negation: list[Item]) -> bool:
+    said = ("".join(text.tokens[item.start : item.end]) for item in negation if item.value == "wide")
+    return any(not (word.endswith("n't") or word.removesuffix("of") in _DENIALS) for word in said)
 
 
 def _qualify(scope: Scope, items: list[Item]) -> list[Item] | None:
@@ -105,30 +116,27 @@ def _blank(scope: Scope, items: list[Item]) -> list[Item] | None:
     return one("filter", Choice(Filter(name.value, operator), True), items)
 
 
+class _Run(NamedTuple):
+    """Values said in a row that one dimension could hold."""
+
+    members: list[Item]
+    options: Options
+    joiners: set[str]
+
+
 def _choose(scope: Scope, items: list[Item]) -> list[Item]:
     """A list of values, with any negation and preposition before it."""
-    values = pick(items, "value")
+    lattice, values = scope.lattice, pick(items, "value")
     lead = items[: items.index(values[0])]
     negation = pick(lead, "not")
     if items[-1].kind == "afterwards" and not negation:
         raise Unclear("words", items[-1])
     wide = bool(pick(items, "outside")) or any(item.value == "wide" for item in negation)
-    prep = next((item.value if item.kind == "prep" else item.kind for item in pick(lead, "prep")), None)
-    runs: list[tuple[list[Item], Options, set[str]]] = []
-    between: set[str] = set()
-    for item in items[len(lead) :]:
-        if item.kind != "value":
-            between.add(item.kind)
-            continue
-        options = _fitting(scope, item, prep)
-        shared = {name: runs[-1][1][name] + found for name, found in options.items() if runs and name in runs[-1][1]}
-        if shared and (between or scope.lattice.text.language == "zh"):
-            runs[-1] = [*runs[-1][0], item], shared, runs[-1][2] | between
-        elif runs and not _may_meet(scope, runs[-1][0][-1], item, between, wide):
-            raise Unclear("scope", runs[-1][0][-1], item)
-        else:
-            runs.append(([item], options, set()))
-        between = set()
+    preps = pick(items, "prep")
+    prep = next((item.value for item in pick(lead, "prep")), None)
+    if len(preps) > 1 and len({direction(lattice.text, item) for item in preps} - {None}) > 1:
+        raise Unclear("scope", *values)  # "from Oslo or to Rome"
+    runs = _runs(scope, items[len(lead) :], direction(lattice.text, preps[0]) if prep else None, wide)
     if wide and not negation and (len(runs) > 1 or (prep and pick(items, "comma"))):
         raise Unclear("scope", *values)  # "in the east, tools excluded"
     made = []
@@ -136,33 +144,54 @@ def _choose(scope: Scope, items: list[Item]) -> list[Item]:
         if len(options) != 1:
             raise Unclear("value" if options else "words", *members, detail=", ".join(options))
         [(name, found)] = options.items()
-        named = any(member.start in scope.lattice.named for member in members)
-        declared = all((member.start, member.end) in scope.lattice.declared for member in members)
-        if (unlisted := [other for other in scope.lattice.unlisted if other != name]) and not (named or declared):
+        named = any(member.start in lattice.named for member in members)
+        declared = all((member.start, member.end) in lattice.declared for member in members)
+        if (unlisted := [other for other in lattice.unlisted if other != name]) and not (named or declared):
             raise Unclear("unlisted", *members, detail=", ".join(unlisted))
-        operator = "not in" if wide or (negation and at == 0) else "in"
-        chosen = Filter(name, operator, tuple(dict.fromkeys(found)))  # type: ignore[arg-type]
-        made += one("filter", Choice(chosen, named, prep, frozenset(joiners)), members)
+        operator: Operator = "not in" if wide or (negation and at == 0) else "in"
+        chosen = Filter(name, operator, tuple(dict.fromkeys(found)))
+        excepted = wide and _excepts(lattice.text, negation)
+        made += one("filter", Choice(chosen, named, prep, frozenset(joiners), excepted), members)
     return made
 
 
-def _fitting(scope: Scope, value: Item, prep: str | None) -> Options:
+def _runs(scope: Scope, items: list[Item], way: str | None, negated: bool) -> list[_Run]:
+    runs: list[_Run] = []
+    between: set[str] = set()
+    for item in items:
+        if item.kind != "value":
+            between.add(item.kind)
+            continue
+        options, last = _fitting(scope, item, way), runs[-1] if runs else _Run([], {}, set())
+        shared = {name: last.options[name] + found for name, found in options.items() if name in last.options}
+        if shared and (between or scope.lattice.text.language == "zh"):
+            runs[-1] = _Run([*last.members, item], shared, last.joiners | between)
+        elif runs and not _may_meet(scope, last.members[-1], item, between, negated):
+            raise Unclear("scope", last.members[-1], item)
+        else:
+            runs.append(_Run([item], options, set()))
+        between = set()
+    return runs
+
+
+def _fitting(scope: Scope, value: Item, way: str | None) -> Options:
+    """The dimensions that a value may belong to here: a flight to Oslo does not have it as its origin."""
     vocabulary = scope.lattice.vocabulary
     options: Options = value.value
     if len(options) > 1:
         usable = [vocabulary.dimensions_of(metric) for metric in scope.metrics]
         options = {name: found for name, found in options.items() if any(name in names for names in usable)}
-    if prep in _AGAINST:
-        return {name: found for name, found in options.items() if _AGAINST[prep].isdisjoint(words(name))}
+    if way and len(options) > 1:
+        return {name: found for name, found in options.items() if vocabulary.end_of(name) in (None, way)}
     return options
 
 
-def _may_meet(scope: Scope, one: Item, other: Item, between: set[str], negated: bool) -> bool:
+def _may_meet(scope: Scope, first: Item, second: Item, between: set[str], negated: bool) -> bool:
     """Whether values of two dimensions, said in a row, are plainly two conditions that both hold."""
     if negated:
         return bool(between) and between.isdisjoint(("versus", "prep"))
-    both_named = {one.start, other.start} <= scope.lattice.named and "is" in scope.kinds
-    predicate = scope.lattice.text.at(one.start - 1) in ("is", "are", "was", "were", "both")
+    both_named = {first.start, second.start} <= scope.lattice.named and "is" in scope.kinds
+    predicate = scope.lattice.text.at(first.start - 1) in ("is", "are", "was", "were", "both")
     return between <= {"comma"} or ((both_named or predicate) and between <= {"and", "comma"})
 
 

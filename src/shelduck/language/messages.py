@@ -15,6 +15,18 @@ REASONS = {
         "{0}也可能是{1}的取值，而它的取值无法列出。请指明维度。",
     ),
     "scope": ("I could not tell what applies to what in {0}.", "我无法确定{0}中各条件的作用范围。"),
+    "exception": (
+        "In {0}, the last condition could narrow the answer or only what is left out. Say it before the exception.",
+        "{0}中，后一个条件可能限定整个问题，也可能只限定被排除的部分。请把它放在排除条件之前。",
+    ),
+    "direction": (
+        "{0} names a direction, and I do not know that {1} is that end of the way. Say 'for' if it is.",
+        "{0}带有方向，而我无法确定{1}是起点还是终点。",
+    ),
+    "unnamed": (
+        "{0} is only a part of a metric's name. Say it in full: {1}.",
+        "{0}只是指标名称的一部分，请说全称：{1}。",
+    ),
     "aggregate": ("{0} is not how {1} is defined.", "{1}的定义不是{0}。"),
     "rolling": (
         "{0} could be the calendar period or the days up to today. Say 'last month' or 'last 30 days', for example.",
@@ -57,6 +69,10 @@ REASONS = {
     "event": (
         "The period could be when {0} happened, which is not the date that the metric goes by.",
         "时间段可能指{0}发生的时间，而指标不是按这个时间统计的。",
+    ),
+    "state": (
+        "I know which rows are {0} now, but not which were at another time.",
+        "我只知道现在哪些是{0}，不知道其他时间的状态。",
     ),
     "parent": ("{1} is not taken over {0}, but over their rows.", "{1}不是按{0}计算的，而是按其明细计算的。"),
     "crossing": (

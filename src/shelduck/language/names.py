@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from shelduck.language.phrases import Meaning
 from shelduck.language.text import fold, is_chinese, keys, singular
+from shelduck.language.traits import counts_rows
 from shelduck.semantic import Model
 
 _HEADS = {"total": "sum", "sum of": "sum", "number of": "count", "num": "count", "count of": "count", "总": "sum"}
@@ -26,11 +27,6 @@ class Mention(NamedTuple):
     """Said in the singular although defined in the plural: "the largest order" is no count of orders."""
     said: frozenset[str] = frozenset()
     """The aggregate words that came with it."""
-
-
-def counts_rows(model: Model, name: str) -> bool:
-    metric = model.config.semantic.metrics[name]
-    return (metric.sql or "").lower() in ("count(*)", "count(1)") and not (metric.where or metric.semi_additive)
 
 
 class Names:

@@ -11,12 +11,12 @@ from shelduck.errors import QueryError
 from shelduck.language import numbers
 from shelduck.language.date_parts import PartReader, time_phrases
 from shelduck.language.dates import DAY, Calendar, Days, Parts, add, days
-from shelduck.language.phrases import Item, Unclear, kinds
+from shelduck.language.phrases import Item, Unclear, set_of
 from shelduck.language.text import Text
 from shelduck.semantic.request import Period
 
 _NO_DATE = (ValueError, OverflowError)
-_OPENERS = kinds(
+_OPENERS = set_of(
     "part shift basis unit edge recent ahead to_date so_far open since_start from between kind_of week_of century"
 )
 _NEIGHBOURS = ("top", "bottom", "over", "on", "?", ".", "'", "\\", *"共家名位种款多几")

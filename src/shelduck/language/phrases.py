@@ -25,6 +25,10 @@ class Item(msgspec.Struct, frozen=True):
         return Item(kind, value, self.start, self.end)
 
 
+Found = dict[str, list[Item]]
+"""The clauses of a question, by kind."""
+
+
 class Unclear(Exception):
     """The words are known, and yet they have no one safe reading. `reason` is a key of `messages.REASONS`."""
 
@@ -61,5 +65,5 @@ class Phrases:
         return found
 
 
-def kinds(names: str) -> frozenset[str]:
+def set_of(names: str) -> frozenset[str]:
     return frozenset(names.split())

@@ -1,15 +1,15 @@
 """What is ranked, by what and how far; and which groups a threshold keeps."""
 
 from decimal import Decimal
+from itertools import pairwise
 from typing import NamedTuple
 
+from shelduck.language.describe import spaced
 from shelduck.language.lattice import Lattice
-from shelduck.language.phrases import Item, Unclear
+from shelduck.language.phrases import Found, Item, Unclear
 from shelduck.language.rules import Group
 from shelduck.language.text import singular
 from shelduck.semantic.request import Order, Threshold
-
-Found = dict[str, list[Item]]
 
 
 class Ranking(NamedTuple):
@@ -30,7 +30,7 @@ def rank(lattice: Lattice, found: Found, shown: list[str], subject: Item | None,
     metric, mention = _key(found, shown, mosts)
     vocabulary, text = lattice.vocabulary, lattice.text
     if sense == "good" and not vocabulary.more_is_better(metric):
-        raise Unclear("best", *mosts, detail=metric.replace("_", " "))
+        raise Unclear("best", *mosts, detail=spaced(metric))
     if sense == "top" and vocabulary.model.aggregate_of(metric) == "min":
         raise Unclear("ranking", *said)
     if mention and not mention.value.said and _is_one_row(lattice, mention, sense):
@@ -43,7 +43,7 @@ def rank(lattice: Lattice, found: Found, shown: list[str], subject: Item | None,
         raise Unclear("ranking", *said, subject)
 
     if subject:
-        if len(groups) > 0 and any(group.word in ("series", "across") for group in groups):
+        if any(group.word in ("series", "across") for group in groups):
             raise Unclear("ranking", *said)
         if groups and not _ranks_within(lattice, found, subject):
             raise Unclear("ranking", *said)
@@ -150,7 +150,7 @@ def thresholds(lattice: Lattice, found: Found) -> list[Threshold]:
         for operator, (value, unit) in tests:
             if unit == "percent":
                 if not (scale := vocabulary.percent_scale(name)):
-                    raise Unclear("percent", item, detail=name.replace("_", " "))
+                    raise Unclear("percent", item, detail=spaced(name))
                 value = Decimal(value) * scale / 100
             elif unit and not vocabulary.is_measured_in(name, unit):
                 raise Unclear("rows", item)
@@ -159,3 +159,13 @@ def thresholds(lattice: Lattice, found: Found) -> list[Threshold]:
                 raise Unclear("absent", item)
             made.append(Threshold(name, operator, value))
     return made
+
+
+def of_groups(lattice: Lattice, items: list[Item], found: Found) -> None:
+    """ "Monthly orders with fees above 10" and "revenue by city for sales over 10" choose rows, not groups."""
+    counted = {item.value.name for item in found.get("metric", ()) if lattice.vocabulary.is_count(item.value.name)}
+    for before, item in pairwise(items):
+        if item.kind == "threshold":
+            picking = before.kind == "prep" and before.value != "with"
+            if picking or counted - {item.value[0].value.name}:
+                raise Unclear("rows", item)

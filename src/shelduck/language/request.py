@@ -1,17 +1,17 @@
 """From clauses to a metric request, afresh or as a change to the last one."""
 
-from itertools import pairwise
 from typing import Any
 
-from shelduck.language import attachment, checks, follow_ups, ranking
+from shelduck.language import checks, ranking, shares
+from shelduck.language.checks import follow_ups, links
 from shelduck.language.lattice import Lattice
 from shelduck.language.names import Mention
-from shelduck.language.phrases import Item, Unclear
-from shelduck.language.ranking import Found, Ranking
+from shelduck.language.phrases import Found, Item, Unclear
+from shelduck.language.ranking import Ranking
 from shelduck.language.rewrite import Scope, rewrite
 from shelduck.language.rules import RULES, Group
 from shelduck.language.timing import Timing, timing
-from shelduck.semantic.request import Filter, MetricRequest, Period
+from shelduck.semantic.request import Filter, MetricRequest, Period, Threshold
 
 _NOTHING = MetricRequest(())
 _RANKS = frozenset(("top", "most", "limit"))
@@ -20,7 +20,7 @@ _SORTS = frozenset(("sort", "sorted", "direction", "alphabetical", "sort_key", "
 
 def build(lattice: Lattice, pieces: list[Item], last: MetricRequest | None) -> MetricRequest:
     """With `last`, the pieces are read as a follow-up to it."""
-    items = checks.content(pieces)
+    items = links.content(pieces)
     for at, item in enumerate(items):
         if item.kind == "echo":
             return _echoed(lattice, build(lattice, items[:at], last), items[at + 1 :])
@@ -34,7 +34,7 @@ def build(lattice: Lattice, pieces: list[Item], last: MetricRequest | None) -> M
     found: Found = {}
     for item in items:
         found.setdefault(item.kind, []).append(item)
-    checks.links(lattice, items, found)
+    links.check(lattice, items, found)
     if last and named and ("metric" in found and found.keys().isdisjoint(_RANKS)):
         raise Unclear("metric")  # a question that names its own metric starts afresh
     return _Builder(lattice, items, found, base, list(scope.metrics)).request()
@@ -95,8 +95,7 @@ class _Builder:
             running,
             compare,
         )
-        checks.sense(lattice, self.items, found, request, self.following)
-        attachment.check(lattice, found, request)
+        checks.check(lattice, self.items, found, request, following=self.following)
         if self.following:
             follow_ups.check(lattice, found, base, request)
         return request
@@ -152,71 +151,29 @@ class _Builder:
             for choice in (item.value for item in items)
             if "versus" in choice.joiners or (apart and choice.joiners and choice.filter.operator == "in")
         ]
-        shared = self._shared(items, groups + split) if "share" in found or "part_of" in found else []
-        new = [item.value.filter for item in items if item not in shared]
-        chosen = [f.dimension for f in (item.value.filter for item in items) if f.operator == "in"]
+        shared = []
+        if "share" in found or "part_of" in found:
+            shared = shares.part(self.lattice.text, found, groups + split, self.base)
+        chosen = [item.value.filter.dimension for item in items if item.value.filter.operator == "in"]
         if len(chosen) > len(set(chosen)):
             raise Unclear("scope", *items)
-        base, share_of = self.base, tuple(item.value.filter for item in shared)
-        if not self.following:
-            return tuple(new), share_of, split
+        new = tuple(item.value.filter for item in items if item not in shared)
+        share_of = tuple(item.value.filter for item in shared) or self.base.share_of
+        return self._with_earlier(new) if self.following else new, share_of, split
+
+    def _with_earlier(self, new: tuple[Filter, ...]) -> tuple[Filter, ...]:
+        """A follow-up's choice replaces the earlier one in its dimension, and what it leaves out is added."""
+        found, base = self.found, self.base
         dropped = {f.dimension for f in new if f.operator != "not in"} | {i.value for i in found.get("every", ())}
-        old = [f for f in base.filters if f.dimension not in dropped]
         excluded = any(f.operator == "not in" and f.dimension in dropped for f in base.filters)
         widened = "also" in self.again or self.items[0].kind in (("versus", "and") if excluded else ("versus",))
-        if (
-            new
-            and (widened or base.share_of)
-            and not {f.dimension for f in new}.isdisjoint(f.dimension for f in base.filters + base.share_of)
-        ):
-            raise Unclear("follow_up", *items)
+        repeated = {f.dimension for f in new} & {f.dimension for f in base.filters + base.share_of}
+        if repeated and (widened or base.share_of):
+            raise Unclear("follow_up", *found["filter"])
         gone = {(f.dimension, value) for f in new if f.operator == "not in" for value in f.values}
+        old = [f for f in base.filters if f.dimension not in dropped]
         old = [f for f in old if f.operator != "in" or not gone >= {(f.dimension, value) for value in f.values}]
-        return tuple(dict.fromkeys(old + new)), share_of or base.share_of, split
-
-    def _shared(self, filters: list[Item], groups: list[Group]) -> list[Item]:
-        """Which filters pick the part, and not the whole, of a share."""
-        found = self.found
-        word = (found.get("part_of") or found["share"])[0]
-        metric = next(iter(found.get("metric", ())), word)
-        grouped = [item for item in found.get("group", []) + found.get("dim", []) if item.start < word.start]
-        before = [item for item in filters if item.end <= word.start]
-        if "part_of" in found:
-            part = [] if grouped and all(item.start < grouped[0].start for item in before) else before
-            if "share" not in found or (len(part) > 1 and self.lattice.text.at(part[0].end) in "的中里在"):
-                raise Unclear("share", word)
-            whole = [item for item in found.get("period", ()) if item.start > word.start]
-            if whole and any(item.start < word.start for item in found["period"]):
-                raise Unclear("share", word)
-        else:
-            verbs = [item.start for item in found.get("is", []) + found.get("have", []) if item.start > metric.start]
-            after = [item for item in filters if item.start > metric.start > word.start]
-            part = [item for item in after if item.value.prep == "from" or (verbs and item.start > verbs[0])]
-            if word.start < metric.start and not grouped:
-                part = part or before
-            if not part and not groups:
-                part = filters
-            elif not part and any(self._may_be_part(item, metric, groups) for item in filters):
-                raise Unclear("share", word)
-            if len(part) > 1 and not (verbs and all(b.start == a.end for a, b in pairwise(part))):
-                raise Unclear("share", word)
-        part = [item for item in part if item.value.filter.dimension not in {group.name for group in groups}]
-        if not (part or groups or self.base.by or self.base.grain):
-            raise Unclear("share", word)
-        return part
-
-    def _may_be_part(self, item: Item, metric: Item, groups: list[Group]) -> bool:
-        """ "Share of web orders by region" is the web's share in each region, or each region's share of the web."""
-        if item.value.filter.dimension in {group.name for group in groups} or item.value.filter.operator == "not in":
-            return False
-        named = self.found.get("group", []) + self.found.get("dim", [])
-        if all(group.timed for group in groups):
-            return True
-        if self.lattice.text.language == "zh":
-            return not named or item.start > named[0].start
-        return (item.end <= metric.start and item.start > self.found["share"][0].start) or (
-            item.start < metric.start and not item.value.prep
-        )
+        return tuple(dict.fromkeys((*old, *new)))
 
     def _ranking(self, subject: Item | None, groups: list[Group]) -> Ranking:
         found, base = self.found, self.base
@@ -239,7 +196,7 @@ class _Builder:
             raise Unclear("follow_up", *self.items)  # "by region" after "top products" may keep the products
         return Ranking(tuple(key for key in base.order if key.name in names + self.metrics), base.limit)
 
-    def _having(self, subject: Item | None, groups: list[Group]) -> tuple[Any, ...]:
+    def _having(self, subject: Item | None, groups: list[Group]) -> tuple[Threshold, ...]:
         found, base = self.found, self.base
         if "test" in found:  # apart from its metric: "revenue by product over 100k", or a follow-up
             test = found["test"][0]
@@ -266,7 +223,7 @@ class _Builder:
         if not subject and not self.following and not any(item.start < first.start for item in found.get("group", ())):
             raise Unclear("rows", first)  # "sales over 100 by region" may be about each sale
         if not subject and not self.following:
-            checks.of_groups(self.lattice, self.items, found)
+            ranking.of_groups(self.lattice, self.items, found)
         made = ranking.thresholds(self.lattice, found)
         return (*(old for old in base.having if old.metric not in {new.metric for new in made}), *made)
 

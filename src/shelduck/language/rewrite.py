@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
+import msgspec
+
 from shelduck.language.lattice import Lattice
 from shelduck.language.phrases import Item
 
@@ -20,7 +22,7 @@ class Scope(NamedTuple):
 Action = Callable[[Scope, list[Item]], list[Item] | None]
 
 
-class Rule(NamedTuple):
+class Rule(msgspec.Struct, frozen=True):
     """Tried only where a kind in `needs` occurs. The action gives what replaces the match, or None to leave it."""
 
     needs: str
@@ -45,13 +47,13 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 def rewrite(scope: Scope, items: list[Item], rules: Iterable[Rule]) -> list[Item]:
     kinds = scope.kinds
     letters = "".join([_LETTERS[item.kind] for item in items])
-    for needs, pattern, action in rules:
-        if needs not in kinds:
+    for rule in rules:
+        if rule.needs not in kinds:
             continue
         at = 0
-        while match := _compiled(pattern).search(letters, at):
+        while match := _compiled(rule.pattern).search(letters, at):
             start, end = match.span()
-            if (made := action(scope, items[start:end])) is None:
+            if (made := rule.action(scope, items[start:end])) is None:
                 at = start + 1
                 continue
             items = items[:start] + made + items[end:]

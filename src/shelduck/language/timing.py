@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from shelduck.language.dates import add
 from shelduck.language.lattice import Lattice
-from shelduck.language.phrases import Item, Unclear
+from shelduck.language.phrases import Found, Item, Unclear
 from shelduck.semantic.request import Grain, Period
 
 Compare = Literal["previous", "year"]
@@ -18,7 +18,7 @@ class Timing(NamedTuple):
     compare: Compare | None
 
 
-def timing(lattice: Lattice, found: dict[str, list[Item]], known: Timing) -> Timing:
+def timing(lattice: Lattice, found: Found, known: Timing) -> Timing:
     """`known` holds the grain that was asked for, and what a follow-up inherits."""
     if _TIMED.isdisjoint(found):
         return known

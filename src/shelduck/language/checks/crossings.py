@@ -1,17 +1,13 @@
 """Words that take a second meaning where one thing has many rows: an order its lines, a patient their visits."""
 
 from shelduck.language.lattice import Lattice
-from shelduck.language.phrases import Item, Unclear
-from shelduck.language.ranking import Found
+from shelduck.language.phrases import Found, Item, Unclear
 from shelduck.semantic.request import MetricRequest
 
 _NEVER = frozenset(("without", "no", "not", "non", "neither", "没", "无", "非"))
-_CREATE = ("create", "created", "创")
 
 
 def check(lattice: Lattice, found: Found, request: MetricRequest) -> None:
-    if request.period or request.grain:
-        _joined_or_active(lattice, found)
     if request.filters or request.share_of:
         _negations(lattice, found, request)
         _lists(lattice, found, request)
@@ -26,22 +22,6 @@ def wholes(lattice: Lattice, found: Found, noun: Item) -> None:
         having = item.value.prep == "with" or test.operator != "in" or "have" in found
         if inside and having and item.start >= noun.end:
             raise Unclear("crossing", noun, item)
-
-
-def _joined_or_active(lattice: Lattice, found: Found) -> None:
-    """ "How many patients did we see in May" is not about those who registered in May."""
-    vocabulary, text = lattice.vocabulary, lattice.text
-    for item in found.get("metric", ()):
-        if not (item.value.needs or lattice.is_also(item, "noun")):
-            continue
-        tables = vocabulary.activity_of(item.value.name)
-        if not tables or any(verb.value != "any" or text.at(verb.start) in _CREATE for verb in found.get("verb", ())):
-            continue
-        metrics = vocabulary.model.metrics
-        rivals = (name for name in metrics if metrics[name].table in tables)
-        active = "have" in found or "verb" in found or "来" in text.tokens
-        if active or any(vocabulary.model.aggregate_of(name) == "count distinct" for name in rivals):
-            raise Unclear("joined", item)
 
 
 def _negations(lattice: Lattice, found: Found, request: MetricRequest) -> None:

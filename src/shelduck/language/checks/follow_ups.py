@@ -1,13 +1,12 @@
 """Follow-ups that could add to the last request as well as replace a part of it."""
 
 from shelduck.language.lattice import Lattice
-from shelduck.language.phrases import Unclear, kinds
-from shelduck.language.ranking import Found
+from shelduck.language.phrases import Found, Unclear, set_of
 from shelduck.language.slots import ADDING
 from shelduck.semantic.request import MetricRequest, Period
 
-_POINTING = kinds("it them those these 其")
-_UP_TO_NOW = kinds("so to 至 迄 到 截")
+_POINTING = set_of("it them those these 其")
+_UP_TO_NOW = set_of("so to 至 迄 到 截")
 
 
 def check(lattice: Lattice, found: Found, last: MetricRequest, request: MetricRequest) -> None:

@@ -1,8 +1,10 @@
-"""Words that fit the request, and yet may have been said of something else: another table, event or number."""
+"""Words that fit the request, and yet may have been said of something else: another table, condition or number."""
 
+from itertools import pairwise
+
+from shelduck.language.describe import spaced
 from shelduck.language.lattice import Lattice
-from shelduck.language.phrases import Item, Unclear
-from shelduck.language.ranking import Found
+from shelduck.language.phrases import Found, Item, Unclear
 from shelduck.language.text import singular
 from shelduck.semantic.request import MetricRequest
 
@@ -12,13 +14,13 @@ _TYPICAL = ("avg", "median", "max", "min")
 _PERCENT = ("%", "percent", "percentage", "proportion", "fraction", "比", "百")
 
 
-def check(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+def check(lattice: Lattice, items: list[Item], found: Found, request: MetricRequest) -> None:
     if len(request.metrics) > 1:
         _added(lattice, found)
     if "verb" in found or ("have" in found and "group" in found):
         _doers(lattice, found, request)
-    if request.filters and (request.period or request.grain):
-        _later_events(lattice, found, request)
+    if len(found.get("filter", ())) > 1:
+        _exceptions(lattice, items)
     if request.having:
         _counted_groups(lattice, found)
         _units(lattice, found, request)
@@ -32,6 +34,16 @@ def check(lattice: Lattice, found: Found, request: MetricRequest) -> None:
         _rates(lattice, found)
     if request.limit and request.filters:
         _ranked_alone(found, request)
+
+
+def _exceptions(lattice: Lattice, items: list[Item]) -> None:
+    """ "Revenue except books in the east" may leave out all books, or only those of the east."""
+    clauses = [item for item in items if item.kind in ("filter", "metric", "group", "threshold", "and", "comma")]
+    for at, (left_out, item) in enumerate(pairwise(clauses)):
+        if left_out.kind == item.kind == "filter" and left_out.value.excepted and not item.value.excepted:
+            of_metric = lattice.text.language == "zh" and any(one.kind == "metric" for one in clauses[at:])
+            if not of_metric:  # in 不含图书的华东销售额 both describe the metric
+                raise Unclear("exception", left_out, item)
 
 
 def _units(lattice: Lattice, found: Found, request: MetricRequest) -> None:
@@ -97,39 +109,6 @@ def _doers(lattice: Lattice, found: Found, request: MetricRequest) -> None:
         before = text.at(metric.start - 1 - (text.at(metric.start - 1) in ("the", "our")))
         if before in ("do", "did", "to"):
             raise Unclear("rows", metric)  # "how much did buyers buy"
-    if not (metric and (request.period or request.grain) and text.language == "en"):
-        return
-    dimensions, own = vocabulary.model.dimensions, vocabulary.tables(metric.value.name)
-    for verb in found.get("verb", ()):
-        if any(metric.end <= item.start < verb.start for item in found.get("have", ()) if _asks(lattice, item)):
-            continue
-        for item in (*lattice.items("noun"), *lattice.items("dim")):
-            between = {*text.tokens[item.end : verb.start]}
-            if metric.end <= item.start < verb.start and between <= {"that", "who", "which", "was", "were", "we"}:
-                table = item.value if item.kind == "noun" else dimensions[item.value].table
-                timing = any(vocabulary.time_of(one).startswith(f"{table}.") for one in own)
-                if table not in own and vocabulary.time_of(table) and not timing:
-                    raise Unclear("event", item, verb)  # "revenue of Pro accounts created last year"
-
-
-def _asks(lattice: Lattice, item: Item) -> bool:
-    return lattice.text.at(item.start) in ("do", "does", "did", "have", "has")
-
-
-def _later_events(lattice: Lattice, found: Found, request: MetricRequest) -> None:
-    """ "Loans defaulted last month" is not about those that were funded then."""
-    text, vocabulary = lattice.text, lattice.vocabulary
-    for item in found.get("filter", ()):
-        test = item.value.filter
-        later = any(vocabulary.comes_later(name, str(value)) for name in request.metrics for value in test.values)
-        if not later or item.value.named:
-            continue
-        if text.language == "zh":
-            verbal = text.at(item.start) != "已" and any(one.end == item.start for one in found.get("period", ()))
-        else:
-            verbal = any(one.start < item.start for one in found.get("metric", ()))
-        if verbal:
-            raise Unclear("event", item)
 
 
 def _counted_groups(lattice: Lattice, found: Found) -> None:
@@ -155,7 +134,7 @@ def _averaged_parents(lattice: Lattice, found: Found, request: MetricRequest) ->
                 )
                 each = lattice.text.at(noun.start - 1) == "of" and vocabulary.model.aggregate_of(name) == "avg"
                 if not chosen or each or vocabulary.adds_up(name):
-                    raise Unclear("parent", noun, detail=name.replace("_", " "))
+                    raise Unclear("parent", noun, detail=spaced(name))
 
 
 def _rates(lattice: Lattice, found: Found) -> None:

@@ -1,0 +1,100 @@
+"""A period goes by the metric's own date. These are the words that point to another one."""
+
+from shelduck.language.lattice import Lattice
+from shelduck.language.phrases import Found, Item, Unclear, set_of
+from shelduck.language.text import Text
+from shelduck.semantic.request import MetricRequest
+
+_CREATE = ("create", "created", "创")
+_ASKING = ("do", "does", "did", "have", "has")
+_RELATIVE = set_of("that who which was were we")
+_EVENTS = set_of(
+    "paid repaid won lost sent sold stolen withdrawn written taken given broken frozen done left 退款 退货 退回 退订 "
+    "退保 退学 取消 关闭 解决 签收 送达 结清 还清 付款 支付 流失 违约 到期 过期 丢失 离职 失效 续保 续费 续约 驳回"
+)
+"""Those that spelling does not give away."""
+_LASTING = set_of("active inactive live valid 有效 在职 活跃")
+_WAITING = set_of("open pending overdue outstanding unpaid delinquent 逾期")
+_LONG_AFTER = set_of(
+    "defaulted churned closed resolved solved repaid paid settled expired terminated discharged graduated won delivered"
+)
+
+
+def check(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+    _joined_or_active(lattice, found)
+    if "verb" in found and "metric" in found and lattice.text.language == "en":
+        _verbs_of_others(lattice, found)
+    for item in found.get("filter", ()):
+        if not item.value.named:
+            _status(lattice, found, request, item)
+
+
+def _joined_or_active(lattice: Lattice, found: Found) -> None:
+    """ "How many patients did we see in May" is not about those who registered in May."""
+    vocabulary, text = lattice.vocabulary, lattice.text
+    for item in found.get("metric", ()):
+        if not (item.value.needs or lattice.is_also(item, "noun")):
+            continue
+        tables = vocabulary.activity_of(item.value.name)
+        if not tables or any(verb.value != "any" or text.at(verb.start) in _CREATE for verb in found.get("verb", ())):
+            continue
+        metrics = vocabulary.model.metrics
+        rivals = (name for name in metrics if metrics[name].table in tables)
+        active = "have" in found or "verb" in found or "来" in text.tokens
+        if active or any(vocabulary.model.aggregate_of(name) == "count distinct" for name in rivals):
+            raise Unclear("joined", item)
+
+
+def _verbs_of_others(lattice: Lattice, found: Found) -> None:
+    """In "revenue of Pro accounts created last year", it is the accounts that were created then."""
+    text, vocabulary, metric = lattice.text, lattice.vocabulary, found["metric"][0]
+    own = vocabulary.tables(metric.value.name)
+    for verb in found["verb"]:
+        if any(metric.end <= one.start < verb.start and text.at(one.start) in _ASKING for one in found.get("have", ())):
+            continue
+        for item in (*lattice.items("noun"), *lattice.items("dim")):
+            if metric.end <= item.start < verb.start and _RELATIVE.issuperset(text.tokens[item.end : verb.start]):
+                table = item.value if item.kind == "noun" else vocabulary.model.dimensions[item.value].table
+                timing = any(vocabulary.time_of(one).startswith(f"{table}.") for one in own)
+                if table not in own and vocabulary.time_of(table) and not timing:
+                    raise Unclear("event", item, verb)
+
+
+def _status(lattice: Lattice, found: Found, request: MetricRequest, item: Item) -> None:
+    """A row has the status of today. "Refunded in May" and "active in May" are about when it got or had one."""
+    text, vocabulary, choice = lattice.text, lattice.vocabulary, item.value
+    said = text.tokens[item.start : item.end]
+    stored = [str(value).lower() for value in choice.filter.values]
+    words = [*stored, *(["".join(said)] if text.language == "zh" else said)]
+    verbal = _is_verbal(text, found, item)
+    if verbal and text.language == "en" and (choice.prep or choice.filter.operator != "in"):
+        event = next(filter(_LONG_AFTER.__contains__, stored), None)  # "revenue from won deals last month"
+    else:
+        event = next(filter(_names_an_event, words), None) if verbal else None
+    if event and not all(vocabulary.is_dated_by(name, event) for name in request.metrics):
+        raise Unclear("event", item)
+    lasting = not _LASTING.isdisjoint(words) and "verb" not in found
+    if lasting or (verbal and not choice.prep and not _WAITING.isdisjoint(words)):
+        table = vocabulary.model.dimensions[choice.filter.dimension].table
+        if any(table in vocabulary.tables(name) and not vocabulary.has_history(name) for name in request.metrics):
+            raise Unclear("state", item)
+
+
+def _is_verbal(text: Text, found: Found, status: Item) -> bool:
+    """Whether a period may be said of a status: "invoices refunded in May", but not "refunded invoices in May"."""
+    periods = found.get("period", [])
+    metric = next((one for one in found.get("metric", ()) if one.start < status.start), None)
+    if text.language == "zh":
+        return text.at(status.start) != "已" and (bool(metric) or any(one.end == status.start for one in periods))
+    return metric is not None and not any(_dates_the_rows(text, period, metric, status) for period in periods)
+
+
+def _dates_the_rows(text: Text, period: Item, metric: Item, status: Item) -> bool:
+    """ "Last month's invoices that were refunded", "invoices issued last month that were refunded"."""
+    if period.end <= metric.start:
+        return text.tokens[period.end : metric.start] == ["'s"]
+    return not _RELATIVE.isdisjoint(text.tokens[period.end : status.start])
+
+
+def _names_an_event(word: str) -> bool:
+    return word in _EVENTS or word.startswith("已") or (word.endswith("ed") and len(word) > 4)

@@ -1,0 +1,274 @@
+"""What a definition's words imply: whether a metric is money or a count, what dates it, which end a place is."""
+
+import re
+from collections.abc import Collection
+
+from shelduck.language.phrases import set_of
+from shelduck.language.text import words
+from shelduck.semantic import Model
+
+_MONEY = set_of(
+    "amount amt price cost revenue fee value spend charge income profit margin salary usd cent dollar gmv tax "
+    "discount payment refund expense donation tip premium principal fare"
+)
+_QUANTITY = set_of("quantity qty unit count cnt num number hour day minute night seat item piece headcount")
+_GOOD = set_of(
+    "revenue sale profit margin turnover income order unit sold rating score gmv booking signup conversion aov"
+)
+_BAD = set_of(
+    "cost refund refunded return returned churn churned cancelled canceled cancellation loss lost late error failed "
+    "risk delay time discount tax fee complaint overdue"
+)
+_SALE = set_of("sale sold sell revenue turnover gmv buyer 销售 销量")
+_PAID = set_of("payment sale refund fee expense charge donation purchase deposit withdrawal tip salary cost")
+_COST = set_of("cost fee spend expense 成本 费用 运费")
+_SENT = set_of("shipment parcel package delivery consignment message email notification invoice 发货 运单 快递")
+_DURATION = set_of("time duration wait length stay delay second minute hour day 时长 时间 时效")
+_PEOPLE = set_of(
+    "customer user patient member account client guest student subscriber buyer seller merchant employee doctor "
+    "driver rider player donor visitor supplier vendor agent 客户 用户 会员 患者"
+)
+
+# Events, as `_root` spells them.
+_JOINING = set_of("join signup sign register registr")
+_LATER = set_of("clos resolv ship deliver paid complet du end updat cancel finish last expir return")
+_ENDINGS = set_of("default churn clos resolv solv repaid paid settl expir terminat discharg graduat won lost deliver")
+_PAYING = set_of("paid settl 付款 支付")
+_PAID_AT_ONCE = set_of("pay paid settl order purchas")
+_PROMPT = set_of("cancel complet confirm fail declin 取消 完成")
+_BRIEF = set_of("order purchas book reserv pay transact transfer visit appoint trip rid")
+"""Rows whose `_PROMPT` outcomes are customarily counted by the row's own date."""
+_AS_OF = set_of("day date week month snapshot activity as of")
+_DATE = re.compile(r"(?i)_(at|on|date|time)$")
+
+_ENDS = {
+    "from": set_of("origin departure sender pickup source start from 出发 始发 起点"),
+    "to": set_of("destination dest arrival recipient dropoff target end to 目的 到达 终点"),
+}
+_LOOSE_ENDS = set_of("source start from target end to")
+"""These mark an end only in a dimension's own name."""
+_PLACES = set_of(
+    "city town country region state province district zone location port airport station hub warehouse depot "
+    "origin destination 城市 国家 地区 省份 仓库"
+)
+_TRAVELLING = (_SENT - {"invoice"}) | set_of("flight trip ride journey voyage transfer call")
+_SENDERS = set_of("warehouse depot factory plant supplier vendor seller shipper sender")
+_RECEIVERS = set_of("customer client buyer subscriber recipient consignee")
+
+
+def counts_rows(model: Model, name: str) -> bool:
+    metric = model.config.semantic.metrics[name]
+    return (metric.sql or "").lower() in ("count(*)", "count(1)") and not (metric.where or metric.semi_additive)
+
+
+class Traits:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._dimensions: dict[str, Collection[str]] = {}
+        self._counts: dict[str, bool] = {}
+        self._above: dict[str, frozenset[str]] = {}
+        self._terms: dict[str, frozenset[str]] = {}
+
+    def counts_rows(self, name: str) -> bool:
+        return counts_rows(self.model, name)
+
+    def above(self, table: str) -> frozenset[str]:
+        """The table, and those of which each of its rows has at most one."""
+        if table not in self._above:
+            found, pending = {table}, [table]
+            while pending:
+                targets = {reference.target for reference in self.model.config.references(pending.pop())} - found
+                found |= targets
+                pending += targets
+            self._above[table] = frozenset(found)
+        return self._above[table]
+
+    def dimensions_of(self, metric: str) -> Collection[str]:
+        if metric not in self._dimensions:
+            self._dimensions[metric] = self.model.dimensions_of(metric)
+        return self._dimensions[metric]
+
+    def parts(self, name: str) -> list[str]:
+        """The aggregates of which a metric is made."""
+        formula = self.model.metrics[name].formula
+        if not formula:
+            return [name]
+        used = [word for word in re.findall(r"\w+", formula) if word in self.model.metrics and word != name]
+        return [part for word in used for part in self.parts(word)]
+
+    def tables(self, name: str) -> set[str]:
+        return {self.model.metrics[part].table or "" for part in self.parts(name)}
+
+    def time_of(self, table: str) -> str:
+        model = self.model.config.semantic.tables.get(table)
+        return (model and model.time) or ""
+
+    def terms(self, name: str) -> frozenset[str]:
+        """The words of a metric's name and synonyms."""
+        if name not in self._terms:
+            self._terms[name] = frozenset(words(" ".join((name, *self.model.metrics[name].synonyms))))
+        return self._terms[name]
+
+    def is_count(self, name: str) -> bool:
+        if name not in self._counts:
+            self._counts[name] = (self.model.aggregate_of(name) or "").startswith("count")
+        return self._counts[name]
+
+    def varies_within(self, name: str, dimension: str) -> bool:
+        """Whether one of the things that a distinct count counts may have rows with several of a dimension's values."""
+        model = self.model
+        if model.aggregate_of(name) != "count distinct":
+            return False
+        metric = model.metrics[self.parts(name)[0]]
+        table, columns = metric.table or "", set(re.findall(r"\w+", metric.sql or ""))
+        own = model.config.semantic.tables.get(table)
+        counted = [one.target for one in model.config.references(table) if one.columns[0][0] in columns]
+        counted += [table] if own and own.key and columns >= {*own.key} else []
+        return not any(model.dimensions[dimension].table in self.above(one) for one in counted)
+
+    def is_measured_in(self, name: str, unit: str) -> bool:
+        """Whether an amount in this unit is on the metric's scale, as far as its definition tells."""
+        if unit == "currency":
+            return not self.countable(name)
+        metric = self.model.metrics[name]
+        return not self.is_count(name) and unit in words(f"{name} {metric.sql} {metric.description}")
+
+    def is_duration(self, name: str) -> bool:
+        return not self.is_count(name) and not self.terms(name).isdisjoint(_DURATION)
+
+    def holds_people(self, table: str) -> bool:
+        return not {*words(table)[-1:]}.isdisjoint(_PEOPLE)
+
+    def activity_of(self, name: str) -> list[str]:
+        """For a count of people, the tables that say when they did something, which is not when they joined."""
+        table = self.model.metrics[name].table or ""
+        if not (self.counts_rows(name) and self.holds_people(table)):
+            return []
+        timed = (other for other in self.model.rights.tables if other != table and self.time_of(other))
+        return [other for other in timed if table in self.above(other) and "." not in self.time_of(other)]
+
+    def is_balance(self, name: str) -> bool:
+        return all(self.model.metrics[part].semi_additive == "last" for part in self.parts(name))
+
+    def countable(self, name: str) -> bool:
+        """Whether "how many" asks for it: units and clicks, but not sales, which are money."""
+        if self.is_count(name):
+            return True
+        summed = set(words(self.model.metrics[name].sql or "")) - {"sum"}
+        if self.model.aggregate_of(name) != "sum" or not (summed | set(words(name))).isdisjoint(_MONEY):
+            return False
+        plain = summed <= self.terms(name) and summed.isdisjoint(_SALE)
+        return plain or not summed.isdisjoint(_QUANTITY) or {"then", "1"} <= summed
+
+    def sums_money(self, name: str) -> bool:
+        said = self.terms(name) | {*words(self.model.metrics[name].sql or "")}
+        return self.model.aggregate_of(name) == "sum" and not (self.countable(name) or said.isdisjoint(_MONEY))
+
+    def adds_up(self, name: str) -> bool:
+        """Whether it measures money or a quantity, of which a row's parent has the sum."""
+        return not {*words(self.model.metrics[name].sql or "")}.isdisjoint(_MONEY | _QUANTITY)
+
+    def is_dated_by(self, name: str, event: str) -> bool:
+        """Whether the date that a metric goes by can stand for that of an event, such as "refunded"."""
+        return all(self._is_dated_by(part, _root(event.removeprefix("已"))) for part in self.parts(name))
+
+    def _is_dated_by(self, name: str, root: str) -> bool:
+        metric = self.model.metrics[name]
+        table = metric.table or ""
+        time = _roots(metric.time or self.time_of(table))
+        if root in time:
+            return True
+        if root in _roots(" ".join(self._dates_of(table))):
+            return False
+        if root in _PAYING:
+            return not time.isdisjoint(_PAID_AT_ONCE)
+        if root in _ENDINGS:
+            return not time.isdisjoint(_ENDINGS)
+        return root in _PROMPT and not _BRIEF.isdisjoint(time | _roots(table))
+
+    def has_history(self, name: str) -> bool:
+        """Whether its rows are taken day by day, so that their status is that of their date."""
+        metric = self.model.metrics[self.parts(name)[0]]
+        return self.is_balance(name) or _AS_OF.issuperset(words(metric.time or self.time_of(metric.table or "")))
+
+    def _dates_of(self, table: str) -> list[str]:
+        """The dates of a table's rows that the project mentions, and the role sees."""
+        semantic = self.model.config.semantic
+        described = semantic.tables[table].columns if table in semantic.tables else ()
+        found = [name for name in described if _DATE.search(name) and self.model.rights.sees(table, name)]
+        timed = (name for name, one in semantic.metrics.items() if one.table == table and one.time)
+        visible = (name for name in timed if name in self.model.metrics and self.model.has_time(name))
+        return found + [semantic.metrics[name].time or "" for name in visible]
+
+    def end_of(self, dimension: str) -> str | None:
+        """`from` or `to`, if a dimension's definition says which end of a way it is."""
+        one = self.model.dimensions[dimension]
+        name, said = {*words(dimension)}, {*words(" ".join((*one.synonyms, *one.via, one.sql)))}
+        for known in (name, said - _LOOSE_ENDS):
+            if len(ends := [way for way, marks in _ENDS.items() if marks & known]) == 1:
+                return ends[0]
+        return None
+
+    def can_go(self, name: str, way: str, dimension: str) -> bool:
+        """Whether "to" or "from" one of a dimension's values is the same as having that value."""
+        if end := self.end_of(dimension):
+            return end == way
+        home = {*words(self.model.dimensions[dimension].table)}
+        place = self._is_place(dimension)
+        if not place and (way == "from" or not self.is_count(name)):
+            return True  # "calls from mobile", "spend going to DHL"
+        if way == "from" and not self.terms(name).isdisjoint(_SALE):
+            return True  # "revenue from Oslo"
+        ends = (other for other in self.dimensions_of(name) if self._is_place(other) and self.end_of(other))
+        if place and any(ends):
+            return False
+        travels = any(not _TRAVELLING.isdisjoint(words(table)) for table in self.tables(name))
+        return not travels or not home.isdisjoint(_RECEIVERS if way == "to" else _SENDERS)
+
+    def _is_place(self, dimension: str) -> bool:
+        return not _PLACES.isdisjoint(words(" ".join((dimension, *self.model.dimensions[dimension].synonyms))))
+
+    def counts_money(self, name: str) -> bool:
+        """Whether it counts things whose name also stands for their amount."""
+        return self.is_count(name) and not {*words(name)}.isdisjoint(_PAID)
+
+    def more_is_better(self, name: str) -> bool:
+        return not self.terms(name).isdisjoint(_GOOD) and self.terms(name).isdisjoint(_BAD)
+
+    def takes_verb(self, name: str, verb: str, dated: bool = True) -> bool:
+        """Whether a verb only says what the metric counts: "sold" of sales, "ordered" when its time is ordered_at.
+
+        `any`, `new`, `sale`, `cost`, `send` and `join` stand for the grammar's classes of verbs.
+        """
+        metric = self.model.metrics[self.parts(name)[0]]
+        table = metric.table or ""
+        time = _roots(metric.time or self.time_of(table))
+        own = self.terms(name) | {*words(table)}
+        begins = time.isdisjoint(_LATER - _roots(table))
+        if verb in ("any", "new"):
+            return (begins or not dated) if verb == "any" else begins and dated and self.counts_rows(name)
+        if verb == "join":
+            return self.counts_rows(name) and not time.isdisjoint(_JOINING)
+        if verb == "send":
+            return (begins or not dated) and not own.isdisjoint(_SENT)
+        if verb in ("sale", "cost"):
+            return not own.isdisjoint(_SALE if verb == "sale" else _COST)
+        return _root(verb) in time | _roots(name) or ((begins or not dated) and _root(verb) in map(_root, own))
+
+    def percent_scale(self, name: str) -> int | None:
+        """What the metric gives for 100%, where its SQL shows that."""
+        metric = self.model.metrics[name]
+        sql = (metric.formula or metric.sql or "").lower()
+        if "100" in sql:
+            return 100
+        rate = not self.terms(name).isdisjoint(("rate", "ratio", "share", "margin", "percent", "pct", "率"))
+        return 1 if rate and ("/" in sql or (sql.startswith("avg") and re.search(r"[=<>]|::|case", sql))) else None
+
+
+def _root(word: str) -> str:
+    word = re.sub(r"(ed|ing|ment|ation|ion|e|s)?( ?up)?$", "", word, count=1)
+    return word[:-1] if word[-2:-1] == word[-1:] else word
+
+
+def _roots(text: str) -> set[str]:
+    return {*map(_root, words(text))}
