@@ -3,14 +3,18 @@
 import os
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
 
 import shelduck
+from shelduck.engine import Shared
 from shelduck.server.service import Service
+from shelduck.server.workers.sessions import Sessions
 from shelduck.server.workers.threads import Threads
+from shelduck.server.workers.wire import Call
 from shelduck.session.feedback import all_feedback
 from shelduck.store import AuditRecord
 from tests.server.serving import POLICIES, SLOW, eventually, keys, project, serve
@@ -123,6 +127,31 @@ def test_retention(tmp_path):
     assert [record.user for record in service.store.audit()] == ["29"]
     assert [kind for kind in ("turn", "conversation", "feedback") if service.store.get(kind, "k")] == ["feedback"]
     service.store.close()
+
+
+def test_a_busy_session_gets_a_new_engine_before_the_old_one_grows(tmp_path, monkeypatch):
+    engines, made = weakref.WeakSet(), []
+    new_engine = Shared.new_engine
+
+    def noted(*arguments):
+        engines.add(engine := new_engine(*arguments))
+        made.append(engine.scratch)
+        return engine
+
+    def run(sql):
+        with sessions.visit(Call("ann", "member", {"tenant": "acme"}, None, "", print, ()), print) as visit:
+            return visit.session.sql(sql).rows
+
+    monkeypatch.setattr(Shared, "new_engine", noted)
+    with shelduck.open(project(tmp_path, KEYS)) as opened:
+        sessions = Sessions(opened, opened.config.settings.server, 1)
+        for number in range(501):
+            assert run(f"select sum(amount) + {number} from sales") == [(30 + number,)]
+        assert len(made) == 3 and len(engines) == 1
+
+        run("create temp table kept as select 1")
+        assert [run("from kept") for _ in range(250)] == [[(1,)]] * 250 and len(made) == 3
+        sessions.close()
 
 
 def test_slow_calls_do_not_hold_up_quick_ones():

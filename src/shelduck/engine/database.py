@@ -15,6 +15,7 @@ from shelduck.sql.text import as_glob, literal, quote
 from shelduck.sql.tree import DUCKDB_2, OFFLINE, Connection, parser
 
 _SYSTEM_PREFIXES = ("duckdb_", "pg_", "pragma_", "sqlite_")
+_MOST_USES = 200
 
 
 class Database:
@@ -41,6 +42,7 @@ class Database:
         self._system_views: set[str] | None = None
         self._discarded: list[str] = []
         self._disabled = ""
+        self._uses = 0
         self.links: set[str] = set()
         """Files that links lead to, which it may read beyond its tables' own paths."""
         self.locked = False
@@ -50,6 +52,15 @@ class Database:
     @property
     def prepared(self) -> set[Source]:
         return {source for source in self._states if source.needs_preparing}
+
+    @property
+    def worn(self) -> bool:
+        """Whether a new instance should take its place.
+
+        Each statement leaves dead entries in DuckDB's eviction queues, which no memory limit counts. A queue is purged
+        only from 32,768 entries on, or about 8 MB. That is little for one instance, but a server has one a tenant.
+        """
+        return self._uses >= _MOST_USES
 
     def serves(self, sources: Iterable[Source], links: set[str]) -> bool:
         ready = all(source in self._states or not source.needs_preparing for source in sources)
@@ -121,6 +132,8 @@ class Database:
         return self._root.cursor()
 
     def sweep(self) -> None:
+        """Before each use: drop the private tables whose owners are gone."""
+        self._uses += 1
         while self._discarded:
             self.db.execute(f"DROP TABLE IF EXISTS {self._discarded.pop()}")
 

@@ -95,6 +95,8 @@ class Shared:
 
     def return_engine(self, access: Access, engine: Database) -> None:
         engine.rest()
+        if engine.worn:
+            return
         with self._lock:
             self._idle.append((access.key, engine))
             del self._idle[: max(len(self._idle) - self.config.settings.limits.warm_engines, 0)]

@@ -17,7 +17,8 @@ from shelduck.server.workers.shelf import Shelf
 from shelduck.server.workers.wire import Call
 from shelduck.session import Project, Session
 
-_REST_SECONDS = 30
+_REST_SECONDS, _REST_CALLS = 30, 50
+"""A session hands its engine back when idle this long, and after this many calls, so that a worn one is replaced."""
 _HOUR = 3600
 
 
@@ -44,6 +45,8 @@ class _Slot:
         self.notes: dict[str, Any] = {}
         self.turn = threading.Lock()
         self.calls = 0
+        """Those running or waiting."""
+        self.served = 0
         self.used = time.monotonic()
         self.has_temps = False
 
@@ -93,6 +96,9 @@ class Sessions:
                     )
                 finally:
                     slot.door, slot.has_temps = desk.door, bool(desk.door.temps())
+                    slot.served += 1
+                    if slot.served % _REST_CALLS == 0:
+                        desk.door.rest()
         finally:
             with self._lock:
                 slot.calls -= 1
