@@ -243,3 +243,20 @@ def test_a_name_that_two_tables_have_means_the_nearest(tmp_path):
     init(support.write(tmp_path, {"customers.parquet": customers, "orders.parquet": orders}), tmp_path)
     assert ask(tmp_path, "total amount by status") == [("paid", 5)]
     assert ask(tmp_path, "number of customers by status") == [("active", 1)]
+
+
+def test_a_full_disk_leaves_the_project_as_it_was(tmp_path):
+    resource = pytest.importorskip("resource")
+    project = tmp_path / "project"
+    init(shop(tmp_path / "data"), project)
+    support.write(tmp_path / "data", {"refunds.parquet": "SELECT 1 AS id, 5 AS amount"})
+    plan, before = propose(str(tmp_path / "data"), project), texts(project)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            write(project, plan)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert texts(project) == before
+    assert not list(project.glob(".shelduck.yaml*"))

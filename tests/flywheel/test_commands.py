@@ -139,15 +139,15 @@ def test_pull_leaves_a_shared_stores_edits_until_they_are_retired(root, project,
 def test_a_pull_that_fails_or_would_change_anything_else_writes_nothing(root, project, console, monkeypatch):
     write(root, {"semantic/z.yaml": "metrics:\n  a: &same {table: orders, sql: max(fee)}\n  b: *same\n"})
     console.editor.publish([console.editor.synonym("takings", "fees"), Change("metrics", "twice", "formula: fees * 2")])
-    before, really = texts(root), pulling._write
+    before, synced = texts(root), []
 
-    def disk_full(path, text):
-        if path.name == "console.yaml":
+    def disk_full(descriptor):
+        if synced:
             raise OSError("disk full")
-        really(path, text)
+        synced.append(descriptor)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="disk full"):
-        patch.setattr(pulling, "_write", disk_full)
+        patch.setattr("os.fsync", disk_full)
         pulling.pull(project, "me", retire=True)
     console.editor.publish([console.editor.synonym("peak", "a")])
     with pytest.raises(ConfigError, match=r"metrics\.b"):

@@ -223,3 +223,9 @@ def test_a_correction_becomes_a_definition_a_note_or_a_case(project, console):
     assert review.corrections() == []
     assert project.config.semantic.tables["orders"].description == "One row per order. From b."
     assert [(one.name, one.status) for one in evals.run(project, suites=["cases"]).outcomes] == [(case.name, "pass")]
+
+
+def test_text_that_only_looks_like_a_time_is_left_alone(project, console):
+    draft = draft_of(console, project, QUESTION, AUGUST + " and fee::text <> '2026-08-01 10:99'")
+    assert "$period_start" in draft.query.sql
+    assert "'2026-08-01 10:99'" in draft.query.sql

@@ -1,6 +1,5 @@
 """Changes definitions at run time, as numbered versions that are checked before they go live."""
 
-import contextlib
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal
@@ -268,9 +267,9 @@ def _keys(version: Version) -> list[Key]:
 
 
 def _standing(now: Snapshot, key: Key) -> Edit:
-    with contextlib.suppress(KeyError):
-        return standing(now.versions)[key]
-    raise QueryError(f"{key.name} has no {'trial' if key.trial else 'edit'}.")
+    if (edit := standing(now.versions).get(key)) is None:
+        raise QueryError(f"{key.name} has no {'trial' if key.trial else 'edit'}.")
+    return edit
 
 
 def _section(section: Section) -> Section:

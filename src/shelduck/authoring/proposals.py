@@ -1,7 +1,5 @@
 """Additions to a project, and writing them without changing anything that is there."""
 
-import contextlib
-import functools
 import itertools
 import json
 import os
@@ -11,17 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import yaml
 
+from shelduck.authoring.saving import save
+from shelduck.authoring.yaml_text import added, comment, flow
 from shelduck.config import Config, load
 from shelduck.config.loading import stamps
 from shelduck.config.reader import Document
 from shelduck.config.semantic import Semantics
-from shelduck.errors import ConfigError
 from shelduck.session.loader import list_mounts
 
-_TEXT = yaml.BaseLoader
-"""It makes only mappings, lists and text."""
 RECORD = ".columns.json"
 """Ends the name of the file, beside a semantic file, that records its tables' columns as they were."""
 
@@ -43,7 +39,7 @@ class Proposal(msgspec.Struct, frozen=True):
         return "/".join(self.place)
 
     def __str__(self) -> str:
-        return f"{self.kind} {'.'.join(self.place[2 if self.place[0] == 'settings' else 1 :])}: {_flow(self.value)}"
+        return f"{self.kind} {'.'.join(self.place[2 if self.place[0] == 'settings' else 1 :])}: {flow(self.value)}"
 
 
 class Plan(msgspec.Struct, frozen=True):
@@ -81,24 +77,12 @@ def write(folder: str | os.PathLike[str], plan: Plan, accepted: Collection[str] 
         if home := homes.get(proposal.place[:2]):
             parents = proposal.place[proposal.place[0] == "settings" : -1]
             additions.setdefault((home, parents), {})[proposal.place[-1]] = proposal.value
-    before = {path: path.read_bytes() if path.exists() else None for path, _ in additions}
-    texts = {path: (content or b"").decode() for path, content in before.items()}
+    texts = {path: path.read_bytes().decode() if path.exists() else "" for path, _ in additions}
     for (path, parents), entries in additions.items():
-        texts[path] = _added(texts[path], parents, entries, path.name)
+        texts[path] = added(texts[path], parents, entries, path.name)
     texts |= _new_files(root, plan, _with_synonyms([p for p in plan.proposals if p.place[:2] not in homes], ids), ids)
-    written: list[Path] = []
-    try:
-        for path, text in texts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("xb" if before.get(path) is None else "wb") as file:
-                written.append(path)
-                file.write(text.encode())
-        load(root, list_mounts)
-    except BaseException:
-        for path in written:
-            path.unlink() if (content := before.get(path)) is None else path.write_bytes(content)
-        raise
-    return sorted(path.relative_to(root).as_posix() for path in written)
+    save(texts, verify=lambda: load(root, list_mounts))
+    return sorted(path.relative_to(root).as_posix() for path in texts)
 
 
 def _homes(root: Path) -> dict[tuple[str, ...], Path]:
@@ -116,7 +100,7 @@ def _new_files(root: Path, plan: Plan, proposals: list[Proposal], ids: Collectio
     name = re.sub(r"\W+", "_", plan.name).strip("_") or "tables"
     stems = (f"semantic/{name}{f'_{n}' if n > 1 else ''}" for n in itertools.count(1))
     stem = next(s for s in stems if not any((root / f"{s}{end}").exists() for end in (".yaml", RECORD)))
-    remarks = ["\n", *(f"{_comment(remark)}\n" for remark in plan.remarks)] if plan.remarks else []
+    remarks = ["\n", *(f"{comment(remark)}\n" for remark in plan.remarks)] if plan.remarks else []
     files = {root / f"{stem}.yaml": "".join([*_personal(plan), *_lines(proposals, ids), *remarks])}
     left = {p.table for p in plan.proposals if p.kind == "table" and p.id not in ids}
     if columns := {table: own for table, own in plan.columns.items() if table not in left}:
@@ -130,28 +114,16 @@ def _with_synonyms(proposals: list[Proposal], ids: Collection[str]) -> list[Prop
     for draft in (p for p in proposals if p.kind == "synonyms"):
         own = merged[draft.place[:-1]]
         value = own.value | {"synonyms": [*own.value.get("synonyms", ()), *draft.value]}
-        reason = f"{'' if own.sure else own.reason + '; '}drafted synonyms: {_flow(draft.value)}"
+        reason = f"{'' if own.sure else own.reason + '; '}drafted synonyms: {flow(draft.value)}"
         changes = {"value": value} if draft.id in ids else {"reason": reason, "sure": False}
         merged[own.place] = msgspec.structs.replace(own, **changes)
     return list(merged.values())
 
 
-def _flow(value: object) -> str:
-    """YAML on one line. JSON is YAML too, and spells out line breaks."""
-    text = yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, sort_keys=False, width=1 << 30)
-    if len(text.splitlines()) == 1:
-        return text.strip()[1:-1]
-    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in json.dumps(value, ensure_ascii=False))
-
-
-def _comment(text: str) -> str:
-    return "# " + "".join(c if c.isprintable() else " " for c in text)
-
-
 def _personal(plan: Plan) -> Iterator[str]:
     if plan.personal:
         yield "# These columns look personal. To hide them from a role, put under its `tables` in policies.yaml:\n"
-        yield from (f"#   {_flow(table)}: {_flow({'deny': names})}\n" for table, names in plan.personal.items())
+        yield from (f"#   {flow(table)}: {flow({'deny': names})}\n" for table, names in plan.personal.items())
         yield "\n"
 
 
@@ -161,40 +133,9 @@ def _lines(proposals: Iterable[Proposal], ids: Collection[str], depth: int = 0) 
         groups.setdefault(proposal.place[depth], []).append(proposal)
     for at, (key, group) in enumerate(groups.items()):
         first, indent = group[0], "  " * depth
-        start = f"{indent}{'' if any(p.id in ids for p in group) else '# '}{_flow(key)}:"
+        start = f"{indent}{'' if any(p.id in ids for p in group) else '# '}{flow(key)}:"
         if len(first.place) > depth + 1:
             yield f"{chr(10) if at and not depth else ''}{start}\n"
             yield from _lines(group, ids, depth + 1)
         else:
-            yield f"{start} {_flow(first.value)}{'' if first.sure else '  ' + _comment(first.reason)}\n"
-
-
-def _added(text: str, parents: tuple[str, ...], entries: dict[str, Any], name: str) -> str:
-    """Put entries into the mapping under `parents` in a YAML text, every character of which stays."""
-    body, ending = text.removeprefix("\ufeff"), "\r\n" if "\r\n" in text else "\n"
-    key, node, missing = None, yaml.compose(body), list(parents)
-    while (
-        missing and isinstance(node, yaml.MappingNode) and (pair := [p for p in node.value if p[0].value == missing[0]])
-    ):
-        (key, node), missing = pair[0], missing[1:]
-    if isinstance(node, yaml.MappingNode) and node.flow_style:
-        nested = functools.reduce(lambda inner, outer: {outer: inner}, reversed(missing), entries)
-        at, new = node.start_mark.index + 1, _flow(nested)[1:-1] + (", " if node.value else "")
-    else:
-        below = key.start_mark.column + 2 if key else 0
-        indent = " " * (node.value[0][0].start_mark.column if isinstance(node, yaml.MappingNode) else below)
-        at = (body.find("\n", key.end_mark.index) + 1 if key else 0) or len(body)
-        lines = [f"{indent}{'  ' * depth}{_flow(parent)}:" for depth, parent in enumerate(missing)]
-        lines += [f"{indent}{'  ' * len(missing)}{_flow(own)}: {_flow(value)}" for own, value in entries.items()]
-        new = ("" if body[at - 1 : at] in ("", "\n") else ending) + "".join(line + ending for line in lines)
-    changed = body[:at] + new + body[at:]
-    inner = wanted = yaml.load(body, _TEXT) or {}
-    for parent in parents:
-        inner[parent] = inner = dict(inner.get(parent) or {})
-    if clash := sorted(entries.keys() & inner.keys()):
-        raise ConfigError(f"{name} already has {clash[0]} under {'.'.join(parents)}.")
-    inner |= yaml.load(_flow(entries), _TEXT)
-    with contextlib.suppress(yaml.YAMLError):
-        if yaml.load(changed, _TEXT) == wanted:
-            return text[: len(text) - len(body)] + changed
-    raise ConfigError(f"Nothing can be added under {'.'.join(parents)} in {name}, as it is laid out.")
+            yield f"{start} {flow(first.value)}{'' if first.sure else '  ' + comment(first.reason)}\n"

@@ -1,8 +1,6 @@
 """Writes the edits and eval cases in the store into the project's YAML, for a commit."""
 
 import difflib
-import os
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -10,6 +8,7 @@ import msgspec
 
 from shelduck.authoring.editing import Editor
 from shelduck.authoring.rewriting import YamlFile
+from shelduck.authoring.saving import save
 from shelduck.config.files import ProjectFiles
 from shelduck.config.loading import stamps
 from shelduck.errors import ConfigError
@@ -64,7 +63,7 @@ def pull(project: Project, user: str, *, dry_run: bool = False, retire: bool = F
         _verify(project, [stamp[0] for stamp in found], texts)
         if stamps(root) != found or project.snapshot().versions != now.versions:
             raise Conflict("The project changed while it was being pulled. Nothing was written; pull again.")
-        _replace(root, texts, {name: one.before for name, one in files.items()})
+        save({root / name: text for name, text in texts.items()})
     if retire and not dry_run:
         Editor(project, user).retire()
         for case in cases:
@@ -87,37 +86,6 @@ def _verify(project: Project, names: list[str], texts: dict[str, str]) -> None:
                     f"Pulling would leave {section}.{name} other than it is now, perhaps through a YAML anchor."
                     " Nothing was written. Make this change in the file by hand."
                 )
-
-
-def _replace(root: Path, texts: dict[str, str], before: dict[str, str | None]) -> None:
-    """Each file is replaced whole. If one cannot be, those before it are put back."""
-    done = []
-    try:
-        for name, text in texts.items():
-            _write((root / name).resolve(), text)
-            done.append(name)
-    except BaseException:
-        for name in done:
-            if (old := before[name]) is None:
-                (root / name).unlink()
-            else:
-                _write((root / name).resolve(), old)
-        raise
-
-
-def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with partial.open("wb") as file:
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _diff(name: str, before: str | None, after: str) -> str:

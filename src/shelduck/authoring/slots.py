@@ -159,8 +159,11 @@ def _moments(found: list[Token]) -> Iterator[tuple[tuple[int, int], dt.datetime]
     for before, token in pairwise(found):
         if re.fullmatch(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?", value := text_of(token) or ""):
             start = before.start if before.word in ("date", "timestamp", "timestamptz") else token.start
-            if _first_day(value[:10]) and value[11:13] < "24":
-                yield (start, token.end), dt.datetime.fromisoformat(value)
+            try:
+                moment = dt.datetime.fromisoformat(value)
+            except ValueError:
+                continue
+            yield (start, token.end), moment
 
 
 def _without_comments(sql: str) -> str:

@@ -49,8 +49,9 @@ def verdict(report: Report) -> str:
 
 def junit(report: Report) -> bytes:
     """The gate is a case of its own, so that a skipped or vanished case cannot leave a CI server green."""
-    status = "fail" if report.below else "pass"
-    gate = Outcome(name="baseline", role="", tier="gate", status=status, reason=verdict(report))  # type: ignore[arg-type]
+    gate = Outcome(
+        name="baseline", role="", tier="gate", status="fail" if report.below else "pass", reason=verdict(report)
+    )
     root = ElementTree.Element("testsuites", name="shelduck eval")
     outcomes = [*report.outcomes, gate]
     for tier in dict.fromkeys(outcome.tier for outcome in outcomes):

@@ -33,8 +33,11 @@ class PolicySuite:
 
     def _outcome(self, name: str, role: str, table: str | None) -> Outcome:
         try:
-            problems = (self._problem(role, table, claims) for claims in self._sampler.claims(role)) if table else ()
-            reason = next(filter(None, problems), "") if table else self._gained(role)
+            if table:
+                problems = (self._problem(role, table, claims) for claims in self._sampler.claims(role))
+                reason = next(filter(None, problems), "")
+            else:
+                reason = self._gained(role)
         except Skip as skip:
             return Outcome(name=name, role=role, tier="policy", status="skip", reason=str(skip))
         except ShelduckError as error:
@@ -49,14 +52,16 @@ class PolicySuite:
         now, then = self._config.policies.roles[name], self._accepted.roles.get(name)
         if not then:
             return f"The role is not in the baseline. {_ACCEPT}"
-        gained = [power for power in ("console", "raw_paths") if getattr(now, power) > getattr(then, power)]
-        gained += ["every table"] * (now.tables == "all" != then.tables)
-        gained += ["the place of the default role"] * (
-            self._config.policies.default_role == name != self._accepted.default_role
-        )
-        gained += ["other Lake Formation grants"] * bool(then.iam_role and now.iam_role != then.iam_role)
-        gained += ["other tools"] * bool(now.tools and now.tools != then.tools)
-        gained += ["other engines"] * (now.engines != then.engines and now.engines != ())
+        changes = {
+            "console": now.console and not then.console,
+            "raw_paths": now.raw_paths and not then.raw_paths,
+            "every table": now.tables == "all" != then.tables,
+            "the place of the default role": self._config.policies.default_role == name != self._accepted.default_role,
+            "other Lake Formation grants": then.iam_role and now.iam_role != then.iam_role,
+            "other tools": now.tools and now.tools != then.tools,
+            "other engines": now.engines not in (then.engines, ()),
+        }
+        gained = [power for power, changed in changes.items() if changed]
         return f"It has gained {' and '.join(gained)} since the baseline. {_ACCEPT}" if gained else ""
 
     def _problem(self, role: str, table: str, claims: Claims) -> str:

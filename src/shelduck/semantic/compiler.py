@@ -13,7 +13,7 @@ from shelduck.semantic import periods
 from shelduck.semantic.definitions import Definitions
 from shelduck.semantic.groups import Groups, Keys
 from shelduck.semantic.request import Comparator, MetricRequest, Order, Period
-from shelduck.semantic.scan import unique
+from shelduck.semantic.scan import Scan, unique
 from shelduck.semantic.terms import Aggregate, Values
 from shelduck.sql.template import MARK
 from shelduck.sql.text import fold, literal, quote
@@ -103,10 +103,16 @@ class Compiler:
             f"{test.operator} {literal(test.value)}"
             for test in request.having
         ]
-        nested = bool(request.limit_per) or len(self._select) > len(self._columns)
+        query = self._query(passes[0].scan if alone else None, tests) + self._ranking(names)
+        return Compiled(groups.finish(query), tuple(self._columns), tuple(groups.reads))
+
+    def _query(self, only: Scan | None, tests: list[str]) -> str:
+        """The SELECT, from the `only` scan or from the joined groups. Columns that are not shown need an outer one."""
+        groups = self._groups
+        nested = bool(self._request.limit_per) or len(self._select) > len(self._columns)
         indent = "  " * nested
-        if alone:
-            query = passes[0].scan.select(self._select, len(keys.names), indent=indent)
+        if only:
+            query = only.select(self._select, len(self._keys.names), indent=indent)
         else:
             listed = f",\n{indent}  ".join(self._select)
             query = indent + f"\n{indent}".join([f"SELECT {listed}", *groups.lines, *self._where])
@@ -114,7 +120,7 @@ class Compiler:
             shown = ", ".join(quote(column.name) for column in self._columns)
             query = f"SELECT {shown}\nFROM {groups.define('all_groups', query)}"
             query += f"\nWHERE {' AND '.join(tests)}" if tests else ""
-        return Compiled(groups.finish(query + self._ranking(names)), tuple(self._columns), tuple(groups.reads))
+        return query
 
     def _name(self, name: str, sql: str) -> str:
         quoted = quote(unique(name, self._taken))

@@ -7,7 +7,7 @@ from shelduck.config.joins import Graph, Path, Via, spell
 from shelduck.config.semantic import Metric, Reference
 from shelduck.errors import QueryError, did_you_mean
 from shelduck.policy import Rights
-from shelduck.semantic.terms import Aggregate, Expression, Formula, Source
+from shelduck.semantic.terms import Aggregate, Expression, Formula, Source, reads_nulls
 from shelduck.sql import template
 from shelduck.sql.template import MARK
 from shelduck.sql.text import fold, quote
@@ -97,8 +97,7 @@ class Definitions:
             raise _Hidden
         text = fragment.render(lambda _: MARK)
         is_amount = all(part.is_amount for part in parts) and template.is_linear(text)
-        reads_nulls = bool(re.search(r"(?i)\b(coalesce|ifnull|is\s+(not\s+)?null)\b", text))
-        return Formula(template.guard_division(text), parts, is_amount, reads_nulls)
+        return Formula(template.guard_division(text), parts, is_amount, reads_nulls(text))
 
     def _measure(self, name: str, metric: Metric) -> Formula:
         assert metric.table and metric.sql

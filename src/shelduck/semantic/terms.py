@@ -1,5 +1,6 @@
 """What definitions become once their columns are located: expressions, aggregates and formulas."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -99,6 +100,11 @@ class Formula(msgspec.Struct, frozen=True):
             if nullable or self.reads_nulls:
                 return f"coalesce({sql}, 0)"
         return sql if self.text == MARK else f"({sql})"
+
+
+def reads_nulls(formula: str) -> bool:
+    """Whether a formula deals with NULL itself, so that a sum of no rows must not reach it as 0."""
+    return bool(re.search(r"(?i)\b(coalesce|ifnull|is\s+(not\s+)?null)\b", formula))
 
 
 def fill(text: str, values: list[str]) -> str:

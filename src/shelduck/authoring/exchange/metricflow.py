@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from shelduck.authoring.exchange.intake import Intake, Json, Unfit
 from shelduck.authoring.exchange.metricflow_models import SemanticModel, add_dimensions, add_tables, expression, wording
-from shelduck.authoring.init.structure import sql_name
+from shelduck.authoring.sql_names import sql_name
 from shelduck.sql.template import MARK
 from shelduck.sql.text import fold, literal
 
@@ -30,6 +30,11 @@ class _Term(NamedTuple):
     text: str
     leaves: list[tuple[str, Json]]
     fill: Any = None
+
+    def as_input(self, alias: str) -> "_Term":
+        """As an operand of another metric, which knows it as `alias`."""
+        text, leaves = (MARK, [(alias, self.leaves[0][1])]) if self.text == MARK else (f"({self.text})", self.leaves)
+        return _Term(text if self.fill is None else f"coalesce({text}, {literal(self.fill)})", leaves)
 
 
 def read(documents: list[Json], intake: Intake) -> bool:
@@ -151,10 +156,8 @@ class _Metrics:
         if name not in self._metrics or name in users:
             raise Unfit(f"the metric {name} {'depends on itself' if name in users else 'is not defined'}")
         metric = self._metrics[name]
-        kind, own = (
-            metric["type"].lower(),
-            metric | {k: v for k, v in (metric.get("type_params") or {}).items() if v is not None},
-        )
+        kind = metric["type"].lower()
+        own = metric | {k: v for k, v in (metric.get("type_params") or {}).items() if v is not None}
         filters = [*filters, *_filters(metric)]
         if kind == "simple":
             return self._simple(own, filters)
@@ -169,22 +172,19 @@ class _Metrics:
                 raise Unfit("it shifts a metric in time. Ask for a comparison instead")
             alias = entry.get("alias") or entry["name"]
             term = self._term(entry["name"], [*filters, *_filters(entry)], (*users, name))
-            text = term.text if term.text == MARK else f"({term.text})"
-            text = text if term.fill is None else f"coalesce({text}, {literal(term.fill)})"
-            inputs.append(
-                (alias, _Term(text, [(alias, term.leaves[0][1])] if term.text == MARK else term.leaves), term)
-            )
+            inputs.append((alias, term))
         if kind == "ratio":
-            top, bottom = (term for _, term, _ in inputs)
+            top, bottom = (term.as_input(alias) for alias, term in inputs)
             whole = _Term(f"CAST({top.text} AS DOUBLE) / nullif({bottom.text}, 0)", top.leaves + bottom.leaves)
         else:
-            parsed, known = self._intake.parse(own["expr"]), {fold(alias): term for alias, term, _ in inputs}
+            parsed = self._intake.parse(own["expr"])
+            known = {fold(alias): term.as_input(alias) for alias, term in inputs}
             if {fold(column[0]) for column in parsed.columns} != set(known):
                 raise Unfit("its expression does not use exactly the metrics that it lists")
             text = parsed.render(lambda column: known[fold(column[0])].text)
             leaves = [leaf for column in parsed.columns for leaf in known[fold(column[0])].leaves]
-            whole = _Term(text if text != MARK or not inputs[0][2].fill else f"({text})", leaves)
-        if len(inputs) > 1 and not _aligned(whole) and any(re.search(_FILLS_NULLS, term.text) for *_, term in inputs):
+            whole = _Term(text, leaves)
+        if len(inputs) > 1 and not _aligned(whole) and any(re.search(_FILLS_NULLS, term.text) for _, term in inputs):
             raise Unfit("an input replaces NULLs, which would also fill the groups that only the others have")
         return whole
 

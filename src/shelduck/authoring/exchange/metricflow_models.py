@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from shelduck.authoring.exchange.intake import Intake, Json, Unfit
-from shelduck.authoring.init.structure import sql_name
+from shelduck.authoring.sql_names import sql_name
 from shelduck.sql.text import literal
 
 _CALL = re.compile(r"\{\{\s*(\w+)\s*\((.*?)\)\s*(?:\.grain\(\s*['\"](\w+)['\"]\s*\))?\s*\}\}", re.DOTALL)

@@ -1,17 +1,17 @@
 """A project's definitions as an Apache Ossie model."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from shelduck.authoring.exchange.intake import Json, Unfit
-from shelduck.authoring.init.structure import sql_name
+from shelduck.authoring.sql_names import sql_name
 from shelduck.config import Config
 from shelduck.config.joins import Graph, branch
 from shelduck.config.semantic import Dimension, Metric, TableModel
 from shelduck.errors import ConfigError
 from shelduck.policy import Rights
 from shelduck.semantic import Model
+from shelduck.semantic.terms import fill, reads_nulls
 from shelduck.session.binding import OVERSEER, unrestricted
 from shelduck.sql import template
 from shelduck.sql.template import MARK
@@ -126,14 +126,7 @@ class _Export:
     def _metric(self, name: str) -> str:
         metric = self._config.semantic.metrics[name]
         if metric.formula:
-            keeps_nulls = re.search(r"(?i)\b(coalesce|ifnull|is\s+(not\s+)?null)\b", metric.formula)
-            text = template.guard_division(self._config.fragments[metric.formula].render(lambda _: MARK))
-            for (part,) in self._config.fragments[metric.formula].columns:
-                is_zero = self._model.is_additive(part) and not keeps_nulls
-                text = text.replace(
-                    MARK, f"COALESCE({self._metric(part)}, 0)" if is_zero else f"({self._metric(part)})", 1
-                )
-            return text
+            return self._formula(metric.formula)
         if metric.semi_additive:
             raise Unfit("Ossie has no balances")
         assert metric.table and metric.sql
@@ -154,6 +147,14 @@ class _Export:
             sql = sql[: call.span[0]] + written + sql[call.span[1] :]
         return sql
 
+    def _formula(self, sql: str) -> str:
+        fragment = self._config.fragments[sql]
+        text, parts = fragment.render(lambda _: MARK), []
+        for (name,) in fragment.columns:
+            is_zero = self._model.is_additive(name) and not reads_nulls(text)
+            parts.append(f"COALESCE({self._metric(name)}, 0)" if is_zero else f"({self._metric(name)})")
+        return fill(template.guard_division(text), parts)
+
     def _qualified(self, metric: Metric, sql: str) -> str:
         table = metric.table or ""
 
@@ -162,9 +163,8 @@ class _Export:
             owner = path[-1].table if path else table
             if branch(path) or (path and self._graph.paths(table, owner) != [path]):
                 raise Unfit(f"Ossie cannot say how it reaches {owner}")
-            return (
-                f"{sql_name(owner)}.{sql_name(self._field(owner, '_'.join(column), '.'.join(map(sql_name, column))))}"
-            )
+            field = self._field(owner, "_".join(column), ".".join(map(sql_name, column)))
+            return f"{sql_name(owner)}.{sql_name(field)}"
 
         if self._config.fragments[sql].tables:
             raise Unfit("it has a subquery")

@@ -5,8 +5,8 @@ from collections import Counter
 from typing import Any
 
 from shelduck.authoring.exchange.intake import Intake, Json, Unfit
-from shelduck.authoring.init.structure import sql_name
 from shelduck.authoring.proposals import Proposal
+from shelduck.authoring.sql_names import sql_name
 from shelduck.sql import template
 from shelduck.sql.template import MARK
 from shelduck.sql.text import fold

@@ -1,8 +1,6 @@
 """What the words in names suggest. English words are in the singular."""
 
-
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+from shelduck.language.phrases import set_of
 
 
 def _map(text: str) -> dict[str, str]:
@@ -12,51 +10,50 @@ def _map(text: str) -> dict[str, str]:
 SHORT = _map("""amt:amount qty:quantity cust:customer cnt:count dt:date ts:time txn:transaction tx:transaction
     prod:product ccy:currency addr:address desc:description pct:percent dept:department emp:employee crtd:created
     tot:total acct:account org:organization supp:supplier dob:birthday tel:phone nbr:number avg:average""")
-LAYERS = _set("dim fact fct tbl tb t stg raw ods dwd dws vw v")
+LAYERS = set_of("dim fact fct tbl tb t stg raw ods dwd dws vw v")
 """They start a table's name and say nothing of its rows."""
-IDENTIFIER = _set("id key code no number num uuid guid sk pk fk ref sku 编号 编码 代码 序号 号 码")
-STRONG_IDENTIFIER = _set("id key uuid 编号 号")
-NAME = _set("name title 名称 姓名 名字 名 标题")
-MONEY = _set("""amount revenue sale cost fee tax commission profit spend spent expense income payment paid refund total
-    subtotal freight shipping tip fare charge gmv salary wage bonus budget premium donation turnover
-    金额 额 收入 成本 费用 费 税 利润 毛利 支出 总价 工资 薪资 奖金 预算 佣金""")
-QUANTITY = _set("""quantity count unit share volume click impression view visit like hour minute second duration night
+IDENTIFIER = set_of("id key code no number num uuid guid sk pk fk ref sku 编号 编码 代码 序号 号 码")
+STRONG_IDENTIFIER = set_of("id key uuid 编号 号")
+NAME = set_of("name title 名称 姓名 名字 名 标题")
+MONEY = set_of("""amount revenue sale cost fee tax commission profit spend spent expense income payment paid refund
+    total subtotal freight shipping tip fare charge gmv salary wage bonus budget premium donation turnover 金额 额 收入
+    成本 费用 费 税 利润 毛利 支出 总价 工资 薪资 奖金 预算 佣金""")
+QUANTITY = set_of("""quantity count unit share volume click impression view visit like hour minute second duration night
     item sold citation download population seat passenger distance 数量 销量 件数 次数 人数 时长 量""")
-TOTALS = _set("revenue sales profit spend spending turnover gmv 销售额 营业额 营收 利润 毛利 销量")
+TOTALS = set_of("revenue sales profit spend spending turnover gmv 销售额 营业额 营收 利润 毛利 销量")
 """Said alone, they mean their sum. A salary or a fee may as well mean its average."""
-RATE = _set("""rate ratio percent percentage average mean median per price score rating age temperature temp speed gpa
+RATE = set_of("""rate ratio percent percentage average mean median per price score rating age temperature temp speed gpa
     density index rank margin min max minimum maximum limit height altitude elevation probability star unique distinct
-    cumulative running ytd mtd frequency freq open high low close 率 比 均 单价 价格 售价 价 评分 分数
-    成绩 年龄 温度 累计""")
-LEVEL = _set("balance stock inventory snapshot headcount outstanding hand mrr arr 余额 库存 快照")
-NO_MEASURE = _set("""latitude longitude lat lon lng zip zipcode postal postcode phone mobile epoch
-    timestamp date version
-    ssn pin isbn ean upc 经度 纬度 邮编 电话 手机 日期""")
-CALENDAR = _set("year quarter month week day weekday 年 年份 年度 季度 月 月份 周")
-CATEGORY = _set("""status type category level tier grade class priority kind group segment stage region channel gender
+    cumulative running ytd mtd frequency freq open high low close 率 比 均 单价 价格 售价 价 评分 分数 成绩 年龄 温度
+    累计""")
+LEVEL = set_of("balance stock inventory snapshot headcount outstanding hand mrr arr 余额 库存 快照")
+NO_MEASURE = set_of("""latitude longitude lat lon lng zip zipcode postal postcode phone mobile epoch timestamp date
+    version ssn pin isbn ean upc 经度 纬度 邮编 电话 手机 日期""")
+CALENDAR = set_of("year quarter month week day weekday 年 年份 年度 季度 月 月份 周")
+CATEGORY = set_of("""status type category level tier grade class priority kind group segment stage region channel gender
     state flag 状态 类型 类别 等级 级别 性别""")
-PROSE = _set("""description comment note text message abstract body content url homepage link hash token json agent
+PROSE = set_of("""description comment note text message abstract body content url homepage link hash token json agent
     introduction summary remark 备注 描述 说明 内容 简介""")
-PERSONAL = _set("""email mail phone mobile ssn passport birth birthday birthdate address street ip iban password salary
-    firstname lastname surname username zip postal postcode secret 邮箱 电话 手机 身份证 地址 生日 出生
-    姓名 密码 工资""")
-PEOPLE = _set("""customer user employee person patient student member contact doctor client staff salesperson author
+PERSONAL = set_of("""email mail phone mobile ssn passport birth birthday birthdate address street ip iban password
+    salary firstname lastname surname username zip postal postcode secret 邮箱 电话 手机 身份证 地址 生日 出生 姓名 密码
+    工资""")
+PEOPLE = set_of("""customer user employee person patient student member contact doctor client staff salesperson author
     instructor guest driver first last full 客户 用户 员工 会员 学生""")
-MOMENT = _set("date time datetime timestamp at on day of utc 日期 时间 日")
-BEGINS = _set("""signup sign signed join joined registered registration hire hired start started opened placed purchase
-    purchased order ordered sold booked issued posted occurred event transaction 下单 注册 入职 交易 成交 开始""")
-RECORDED = _set("created create creation inserted added 创建")
-NOT_WHEN = _set("""updated update modified deleted end ended due birth birthday birthdate expiry expires expiration last
-    next termination closed resolved shipped ship delivered delivery completed cancelled canceled loaded load etl synced
-    ingested valid predicted expected read verified 更新 修改 删除 结束 出生 生日 到期 发货 截止 最后 最近""")
-PART = _set("item line detail lineitem position 明细 详情")
-DELETED = _set("deleted 删除")
-CURRENCY = _set("currency 币种 货币")
-UNIT = _set("unit uom 单位")
-_THINGS = _set("""is has daily active part nation ticker symbol exchange source country city product
-    supplier account invoice
-    company store brand color size weight method mode model title market ship line extended discount retail list net
-    gross settlement value billing home work job""")
+MOMENT = set_of("date time datetime timestamp at on day of utc 日期 时间 日")
+BEGINS = set_of("""signup sign signed join joined registered registration hire hired start started opened placed
+    purchase purchased order ordered sold booked issued posted occurred event transaction 下单 注册 入职 交易 成交
+    开始""")
+RECORDED = set_of("created create creation inserted added 创建")
+NOT_WHEN = set_of("""updated update modified deleted end ended due birth birthday birthdate expiry expires expiration
+    last next termination closed resolved shipped ship delivered delivery completed cancelled canceled loaded load etl
+    synced ingested valid predicted expected read verified 更新 修改 删除 结束 出生 生日 到期 发货 截止 最后 最近""")
+PART = set_of("item line detail lineitem position 明细 详情")
+DELETED = set_of("deleted 删除")
+CURRENCY = set_of("currency 币种 货币")
+UNIT = set_of("unit uom 单位")
+_THINGS = set_of("""is has daily active part nation ticker symbol exchange source country city product supplier account
+    invoice company store brand color size weight method mode model title market ship line extended discount retail list
+    net gross settlement value billing home work job""")
 KNOWN = frozenset(SHORT).union(
     *(IDENTIFIER, NAME, MONEY, QUANTITY, RATE, LEVEL, NO_MEASURE, CALENDAR, CATEGORY, PROSE, PERSONAL, PEOPLE),
     *(MOMENT, BEGINS, RECORDED, NOT_WHEN, PART, CURRENCY, UNIT, _THINGS),

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
 from typing import Any, NamedTuple
-
-import duckdb
 
 from shelduck.authoring.init import lexicon
 from shelduck.authoring.init.names import Words, before, has, joined
 from shelduck.authoring.init.profile import Column, Profile
 from shelduck.authoring.proposals import Proposal
+from shelduck.authoring.sql_names import sql_name
 from shelduck.language.text import singular
 from shelduck.sql.text import fold, quote
 
@@ -24,16 +22,12 @@ class Link(NamedTuple):
     sure: bool
 
 
-@cache
-def _keywords() -> frozenset[str]:
-    query = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'"
-    with duckdb.connect() as db:
-        return frozenset(word for (word,) in db.execute(query).fetchall())
+class Time(NamedTuple):
+    """When a table's rows happened."""
 
-
-def sql_name(name: str) -> str:
-    """Quoted only where it must be."""
-    return name if re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in _keywords() else quote(name)
+    sql: str
+    reason: str
+    sure: bool
 
 
 def stem_of(column: Column) -> Words | None:
@@ -114,19 +108,17 @@ class Structure:
                     yield found[0]._replace(reason=f"it fits {rival} too", sure=False) if rival else found[0]
                     break
 
-    def _whole(self, table: Profile) -> tuple[str, tuple[str, str, bool]] | None:
+    def _whole(self, table: Profile) -> tuple[str, Time] | None:
         """The table of which this one holds the lines, and its time."""
         if (start := before(table.entity, lexicon.PART)) is None:
             return None
         wanted = [start] if start not in ((), ("line",)) else [("order",), ("invoice",)]
         parents = [link.parent for link in self.links[table.name] if self._tables[link.parent].entity in wanted]
         time = own_time(self._tables[parents[0]]) if len(parents) == 1 else None
-        return (parents[0], time) if time and not time[0].startswith("CAST(") else None
+        return (parents[0], time) if time and not time.sql.startswith("CAST(") else None
 
 
-def own_time(table: Profile) -> tuple[str, str, bool] | None:
-    """The SQL for when a row happened, the reason, and whether that is sure."""
-
+def own_time(table: Profile) -> Time | None:
     def rank(column: Column) -> int:
         rest = re.sub("日期|时间", "", joined(*(word for word in column.words if word not in lexicon.MOMENT)))
         own = (singular(word).removesuffix("e") for word in table.entity if len(word) > 1)
@@ -141,17 +133,16 @@ def own_time(table: Profile) -> tuple[str, str, bool] | None:
     best = times[0]
     sql = sql_name(best.name) if best.kind == "time" else f"CAST({sql_name(best.name)} AS TIMESTAMP)"
     if rank(best) == 4:
-        return sql, "it may not be when a row happened", False
-    if rank(best) > 1 and (
-        year := next((c for c in table.columns.values() if c.words in (("year",), ("年份",))), None)
-    ):
-        return sql, f"a year in a question could mean {year.name} too", False
+        return Time(sql, "it may not be when a row happened", False)
+    year = next((c for c in table.columns.values() if c.words in (("year",), ("年份",))), None)
+    if rank(best) > 1 and year:
+        return Time(sql, f"a year in a question could mean {year.name} too", False)
     for other in times[1:]:
         if rank(other) == rank(best) or (rank(best), rank(other)) == (2, 3):
             days = [f"CAST({quote(column.name)} AS DATE)" for column in (best, other)]
             if table.ask(f"SELECT bool_and({' IS NOT DISTINCT FROM '.join(days)}) FROM {table.sample}") != (True,):
-                return sql, f"{other.name} could be meant too", False
-    return sql, "it tells when a row happened", True
+                return Time(sql, f"{other.name} could be meant too", False)
+    return Time(sql, "it tells when a row happened", True)
 
 
 def _is_strong(column: Column) -> bool:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from shelduck.authoring.init import lexicon
 from shelduck.authoring.init.names import Words, before, has, joined
 from shelduck.authoring.init.profile import Column, Profile
-from shelduck.authoring.init.structure import Structure, own_time, sql_name, stem_of
+from shelduck.authoring.init.structure import Structure, own_time, stem_of
 from shelduck.authoring.proposals import Proposal
+from shelduck.authoring.sql_names import sql_name
 from shelduck.language.text import is_chinese, singular
 from shelduck.sql.text import fold, quote
 
@@ -142,11 +143,8 @@ class _Table:
             total = self._measure("sum", ("total", "总"), plain, f"sum({sql})", column, doubt)
             yield total._replace(synonyms=tuple(other))
         summary = has(words, ("average", "mean", "median", "rate", "ratio", "率", "均"))
-        doubt = mixed or (
-            "an average of rates or averages may need weights"
-            if summary and not has(words, ("hourly", "nightly", "daily", "interest"))
-            else ""
-        )
+        weighted = summary and not has(words, ("hourly", "nightly", "daily", "interest"))
+        doubt = mixed or ("an average of rates or averages may need weights" if weighted else "")
         yield self._measure("average", ("average", "平均"), plain, f"avg({sql})", column, doubt)
 
     def _measure(self, kind: str, heads: tuple[str, str], words: Words, sql: str, column: Column, doubt: str) -> _Idea:
@@ -180,11 +178,8 @@ class _Table:
         value, owner = {"sql": sql_name(column.name)} | self._described(column), before(words, lexicon.NAME)
         if column.kind == "text" and (owner in ((), ("full",), self._entity) or words == self._entity):
             name = joined(*self._entity)
-            doubt = (
-                ""
-                if column.distinct == column.filled or self._repeated or not self._own
-                else "rows that share a name would be one group"
-            )
+            shared = column.distinct != column.filled and self._own and not self._repeated
+            doubt = "rows that share a name would be one group" if shared else ""
             synonyms = () if words == self._entity else (joined(*self._qualified(words)),)
             return _Idea("dimension", name, joined(*self._entity, "name"), value, "it names the rows", doubt, synonyms)
         if has(words, lexicon.PROSE | lexicon.PERSONAL) or column.emails or owner in (("first",), ("last",)):
@@ -196,16 +191,20 @@ class _Table:
             return None
         doubt = "it has very many values" if column.distinct > _CATEGORIES and owner is None else ""
         long = joined(*self._qualified(words))
-        rest = words[len(self._entity) :] if words[: len(self._entity)] == self._entity else words
-        rest = (rest[0].removeprefix(joined(*self._entity)), *rest[1:]) if rest and is_chinese(rest[0]) else rest
-        rest = rest[1:] if rest[1:] and rest[0] == "is" else rest
-        clashes = joined(*rest) in lexicon.CALENDAR and (own_time(table) or ("", "", False))[2]
-        short = long if clashes or not joined(*rest) else joined(*rest)
+        short = joined(*self._unqualified(words)) or long
+        if short in lexicon.CALENDAR and (time := own_time(table)) and time.sure:
+            short = long  # "by month" is then the table's time
         synonyms = (joined(*owner),) if owner and owner not in self._things else ()
         return _Idea("dimension", short, long, value, f"it has {column.distinct:,} values", doubt, synonyms)
 
     def _qualified(self, words: Words) -> Words:
         return words if joined(*words).startswith(joined(*self._entity)) else (*self._entity, *words)
+
+    def _unqualified(self, words: Words) -> Words:
+        rest = words[len(self._entity) :] if words[: len(self._entity)] == self._entity else words
+        if rest and is_chinese(rest[0]):
+            rest = (rest[0].removeprefix(joined(*self._entity)), *rest[1:])
+        return rest[1:] if rest[1:] and rest[0] == "is" else rest
 
     def _described(self, column: Column) -> dict[str, str]:
         comment = self._table.declared.comments.get(column.name)
