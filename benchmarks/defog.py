@@ -74,10 +74,14 @@ def holds(rows: list[tuple], gold: list[tuple]) -> bool:
     return any(Counter(tuple(_cell(row[at]) for at in chosen) for row in rows) == wanted for chosen in choices)
 
 
-def run_database(data: Path, database: str, cases: list[dict], folder: str) -> Counter:
-    started, tally, db = time.perf_counter(), Counter(), duckdb.connect()
+def init(data: Path, database: str, folder: str) -> None:
     command = [sys.executable, "-m", "shelduck", "init", data / "db" / database, "-p", folder, "--yes"]
     subprocess.run(command, check=True, capture_output=True)
+
+
+def run_database(data: Path, database: str, cases: list[dict], folder: str) -> Counter:
+    started, tally, db = time.perf_counter(), Counter(), duckdb.connect()
+    init(data, database, folder)
     print(f"{database}: init took {time.perf_counter() - started:.1f} s")
     for table, file in files(data, database).items():
         db.read_parquet(str(file)).create_view(table)

@@ -8,6 +8,7 @@ An arm appends to RESULTS/ARM.jsonl and goes on from where it stopped. With no a
 """
 
 import argparse
+import functools
 import itertools
 import json
 import random
@@ -20,6 +21,7 @@ from pathlib import Path
 
 import defog
 import duckdb
+import yaml
 
 import shelduck
 from shelduck.agent import local
@@ -53,11 +55,27 @@ def baseline(options, case):
     return {"sql": (fenced[1] if fenced else text).strip(), "model_calls": 1}
 
 
+@functools.cache
+def drafted(data, database):
+    with tempfile.TemporaryDirectory() as folder:
+        defog.init(data, database, folder)
+        return yaml.safe_load(next(Path(folder, "semantic").glob("*.yaml")).read_text())["tables"]
+
+
+def declare_keys(data, database, file):
+    """Add the keys and references that `shelduck init` finds. Its metrics are left out, so the model answers all."""
+    semantic = yaml.safe_load(file.read_text())
+    for table, found in drafted(data, database).items():
+        semantic["tables"][table] |= {key: found[key] for key in ("key", "references") if key in (found or {})}
+    file.write_text(yaml.safe_dump(semantic))
+
+
 def agent(options, case):
     limits = {"reply_tokens": REPLY_TOKENS, "seconds": 36_000}
     model = {"provider": "local", "name": options.model, "threads": options.threads, "limits": limits}
     with tempfile.TemporaryDirectory() as folder:
         defog.write_project(options.data, Path(folder), [case["database"]], model)
+        declare_keys(options.data, case["database"], Path(folder, "semantic", "defog.yaml"))
         with shelduck.open(folder) as project, project.session(now=TODAY) as session:
             steps = []
             try:
@@ -65,7 +83,7 @@ def agent(options, case):
                 sql, text = answer.result.sql if answer.result else "", answer.text
             except shelduck.ShelduckError as error:
                 sql, text = "", str(error)
-    tries = [[step.sql, step.error] for step in steps if step.sql]
+    tries = [[step.sql, step.error or step.summary] for step in steps if step.sql]
     return {"sql": sql, "text": text, "tries": tries, "model_calls": sum(step.kind == "model" for step in steps)}
 
 

@@ -116,15 +116,19 @@ def asking():
 
 
 def standard_queries():
-    """Three passes, each in a new project and a new plain DuckDB, so no result is reused. The best time counts."""
+    """Four passes, each in a new project and a new plain DuckDB, so no result is reused. The best time counts.
+
+    Whichever runs a query second finds its files in the processor's cache, so they take turns at going first.
+    """
     for name, label, goal in (("tpch", "TPC-H", 1.05), ("tpcds", "TPC-DS", 1.15)):
         root, queries, passes = datasets.standard(name, 0.5), datasets.queries(name), []
-        for _ in range(3):
+        for turn in (1, -1, 1, -1):
             session, db = analyst(root), datasets.plain(root)
             for file in root.glob("*.parquet"):
                 session.sql(f"select count(*) from {file.stem}")
             both = (lambda sql, s=session: s.sql(sql).rows, lambda sql, db=db: db.execute(sql).fetchall())
-            passes.append([medians(1, *(lambda _, r=run, q=sql: r(q) for run in both), warm=0) for sql in queries])
+            times = (medians(1, *(lambda _, r=run, q=sql: r(q) for run in both[::turn]), warm=0) for sql in queries)
+            passes.append([pair[::turn] for pair in times])
         ours, theirs = (
             sum(min(each[side] for each in query) for query in zip(*passes, strict=True)) for side in (0, 1)
         )

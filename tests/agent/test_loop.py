@@ -161,13 +161,13 @@ def test_a_model_without_tools_writes_sql_under_a_schema(agent, provider):
         return call("reply", sql=sql) if provider in ("anthropic", "bedrock") else json.dumps({"sql": sql})
 
     tries = [
-        "select sum(price) from orders",
+        "select sum(base_pay) from orders",
         *(f"select id from orders where channel = '{c}'" for c in ("Store", "store")),
     ]
     session, model = agent(map(reply, tries), provider, {"tools": False})
     assert session.ask(WHY).result.rows == [(2,)]
     assert '"required": ["sql"]' in json.dumps(model.requests[0].body)
-    assert "price is a column of: items" in model.requests[1].last
+    assert "base_pay is a column of: salaries" in model.requests[1].last
     assert "store" in model.requests[2].last
 
 

@@ -9,15 +9,16 @@ from shelduck.agent.desk import Desk, kept
 from shelduck.agent.guidance import Guidance
 from shelduck.agent.nearest import is_text
 from shelduck.agent.privacy import Screen
-from shelduck.agent.search import terms
+from shelduck.agent.search import Index, terms, weighted
 from shelduck.agent.selection import Catalog, likely_joins
 from shelduck.agent.showing import as_data
 from shelduck.config.verified import VerifiedQuery
 from shelduck.errors import ShelduckError
+from shelduck.language import words
 from shelduck.sql.text import fold, quote
 
 _SAMPLED_ROWS, _SAMPLED_COLUMNS, _FEW_VALUES, _LONGEST_VALUE = 2_000, 40, 8, 60
-_MAPPED = 200
+_MAPPED, _NEAREST_COLUMNS = 200, 8
 _MEMBERS = r"ENUM\((?:'[^']*'|, )*\)"
 _RESERVED_TEXT = """
     all and any array as asc at by case cast check column constraint create default desc distinct do else
@@ -31,14 +32,26 @@ _RESERVED = frozenset(_RESERVED_TEXT.split())
 class Card(NamedTuple):
     """`columns` has, for each column, its name and type, its description, and its typical values."""
 
-    heading: str
+    name: str
+    facts: str
     columns: list[tuple[str, str, str]]
     values: dict[str, dict[str, int]]
 
     def text(self, room: int, question: str) -> str:
+        return "\n  ".join([f"{self.name}: {self.facts}".rstrip(" "), *self._lines(room, question)])
+
+    def declaration(self, room: int, question: str) -> str:
+        """With no descriptions, in the form that small models know best."""
+        bare = self._replace(
+            columns=[(head, "", "" if typical.startswith("e.g.") else typical) for head, _, typical in self.columns]
+        )
+        comment = self.facts and f" -- {self.facts}"
+        return f"CREATE TABLE {self.name} ({', '.join(bare._lines(room, question))});{comment}"
+
+    def _lines(self, room: int, question: str) -> list[str]:
         """Within about `room` characters. Detail goes before names do, and the question's columns go last."""
         lines = [" ".join(filter(None, column)) for column in self.columns]
-        if (over := len(self.heading) + sum(len(line) + 3 for line in lines) - room) > 0:
+        if (over := len(self.name + self.facts) + sum(len(line) + 3 for line in lines) - room) > 0:
             asked = set(terms(question))
             hits = [
                 len(asked.intersection(terms(line))) + 2 * bool(asked & {*terms(line.split()[0])}) for line in lines
@@ -51,7 +64,7 @@ class Card(NamedTuple):
                     over -= len(lines[at]) - len(shorter) + 3 * (not shorter)
                     lines[at] = shorter
         more = [f"and {lines.count('')} more columns: find them with search_schema"] if "" in lines else []
-        return "\n  ".join([self.heading, *filter(None, lines), *more])
+        return [*filter(None, lines), *more]
 
 
 def name_in_sql(name: str) -> str:
@@ -69,13 +82,28 @@ def read_cards(desk: Desk, tables: Sequence[str]) -> dict[str, Card]:
     return cards
 
 
-def table_lines(cards: dict[str, Card], room: int, question: str) -> list[str]:
+def table_lines(cards: dict[str, Card], room: int, question: str, *, brief: bool = False) -> list[str]:
     """What a small card leaves of its share goes to the larger ones."""
     texts = {}
     for at, table in enumerate(sorted(cards, key=lambda table: len(str(cards[table].columns)))):
-        texts[table] = cards[table].text(room // (len(cards) - at), question)
+        texts[table] = (Card.declaration if brief else Card.text)(cards[table], room // (len(cards) - at), question)
         room -= len(texts[table])
     return [texts[table] for table in sorted(cards)]
+
+
+def column_lines(cards: dict[str, Card], question: str) -> list[str]:
+    """The few columns that are nearest to the question, with all that is known of them."""
+    asked, documents = [word for word in words(question) if len(word) > 3], {}
+
+    def spelt_out(name: str) -> str:
+        return " ".join([name, *(word for word in asked if word in name.lower() and word not in words(name))])
+
+    for card in cards.values():
+        for head, about, typical in card.columns:
+            name, table = spelt_out(head.split()[0]), spelt_out(card.name)
+            line = " ".join(filter(None, (f"{card.name}.{head}", about, typical)))
+            documents[line] = weighted((2, name), (0.5, table), (0.7, about), (1, typical))
+    return sorted(Index(documents).best(question, _NEAREST_COLUMNS))
 
 
 def join_lines(desk: Desk, tables: Collection[str], *, inside: bool = True) -> list[str]:
@@ -190,7 +218,7 @@ def _card(desk: Desk, screen: Screen, table: str) -> Card:
         head = " ".join([name_in_sql(name), re.sub(_MEMBERS, "ENUM", kind)[:200], *marks])
         about = (model.columns.get(fold(name)) or told.get(fold(name), ""))[:300]
         columns.append((head, about and f"-- {about}", _typical(values.get(name, {}))))
-    return Card(f"{name_in_sql(table)}: {'. '.join(filter(None, facts))}".rstrip(" "), columns, values)
+    return Card(name_in_sql(table), ". ".join(filter(None, facts)), columns, values)
 
 
 def _typical(counts: dict[str, int]) -> str:

@@ -1,5 +1,6 @@
 """One request, with no tools, to whichever model is configured."""
 
+import importlib.util
 from typing import Any
 
 from shelduck.agent.meter import Message, Meter
@@ -14,12 +15,11 @@ def connection(config: Config) -> ModelSettings:
     settings = config.settings.model
     if not settings or not settings.provider:
         raise ConfigError("This needs a model. Set model.provider and model.name in shelduck.yaml.")
+    needs = [] if settings.calls_tools else ["sqlglot"]
     if settings.provider != "local":
-        import importlib.util
-
-        client = "boto3" if settings.provider == "bedrock" else settings.provider
-        if not all(map(importlib.util.find_spec, ("strands", client))):
-            raise missing_extra(f"The {settings.provider} provider", "agent")
+        needs += ["strands", "boto3" if settings.provider == "bedrock" else settings.provider]
+    if not all(map(importlib.util.find_spec, needs)):
+        raise missing_extra(f"The {settings.provider} provider", "local" if settings.provider == "local" else "agent")
     return expand(settings)
 
 

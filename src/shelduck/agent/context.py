@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shelduck.agent import cards
 from shelduck.agent.cards import Card, document, section
-from shelduck.agent.desk import Desk, kept
+from shelduck.agent.desk import Desk, kept, model_settings
 from shelduck.agent.guidance import Guidance
 from shelduck.agent.hidden import Phrases
 from shelduck.agent.history import History
@@ -61,27 +61,35 @@ def build(desk: Desk, question: str, history: History, domains: Sequence[str] = 
         usable = (name for name in dict.fromkeys(few) if down.isdisjoint(catalog.tables_of(name)))
         return [cards.definition_line(desk, name) for name in islice(usable, _ALL_DEFINITIONS)]
 
+    brief = not model_settings(desk).calls_tools  # a small model is slow to read, and is led astray by what it reads
     others = len(catalog.tables) - len(chosen)
     nearby = [name for name, one in model.dimensions.items() if one.table in found]
+    if brief:
+        metrics, dimensions = defined(spotted.metrics), defined(spotted.dimensions)
+    else:
+        metrics = defined(model.metrics, spotted.metrics, catalog.metrics(words, 8))
+        dimensions = defined(model.dimensions, spotted.dimensions, catalog.dimensions(words, 6), nearby)
+    definitions = document(section("Metrics", metrics, 1_300), section("Dimensions", dimensions, 800))
     rest = document(
-        f"{others:,} more tables are not shown." if others else "",
+        f"{others:,} more tables are not shown." if others and not brief else "",
         "Some tables cannot be read just now, and are not shown." if down else "",
         section("Joins (many to one)", cards.join_lines(desk, found), 800),
         section("Likely joins, from column names", cards.likely_join_lines(desk, found), 800),
-        section("Metrics", defined(model.metrics, spotted.metrics, catalog.metrics(words, 8)), 1_300),
-        section("Dimensions", defined(model.dimensions, spotted.dimensions, catalog.dimensions(words, 6), nearby), 800),
+        "" if brief else definitions,
         section("Business rules", guidance.rules(question, found)),
         section("Glossary", guidance.glossary(question)),
     )
     examples = [cards.verified_line(desk, query) for query in desk.interpreter.similar(question, 3)]
     hints = document(
+        section("Columns that may matter", cards.column_lines(found, words), 1_500) if brief else "",
+        definitions if brief else "",
         section("Notes", guidance.notes(question)),
         section("Verified queries for other, similar questions", examples, 1_200),
         section("Recognised in the question", _spotted_lines(question, spotted, found), 800),
         today(desk),
     )
     room = (_ROOM_FOR_FEW if len(catalog.tables) <= 6 else _ROOM) - len(rest) - len(hints)
-    tables = section("Tables", cards.table_lines(found, max(room, _LEAST_CARD * len(found)), words))
+    tables = section("Tables", cards.table_lines(found, max(room, _LEAST_CARD * len(found)), words, brief=brief))
     return Context(document(tables, rest), hints)
 
 

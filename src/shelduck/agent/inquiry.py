@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from shelduck.agent import context, instructions, specs, writer
+from shelduck.agent import context, instructions, specs
 from shelduck.agent.cards import document, section
 from shelduck.agent.chat import chat, connection
 from shelduck.agent.desk import Desk, kept
@@ -116,8 +116,9 @@ class _Inquiry:
             prompt = document(prompt, section("Plan", [chat(self._planner, desk.config.root, self.meter, asked)]))
         notebook = self._notebook(hints)
         if not settings.calls_tools:
-            system = document(instructions.WITHOUT_TOOLS, schema)
-            return writer.write(settings, desk.config.root, notebook, system, prompt)
+            from shelduck.agent.writer import write
+
+            return write(desk, settings, notebook, document(instructions.WITHOUT_TOOLS, schema), prompt)
         from shelduck.agent.loop import converse
 
         tools = [(spec, functools.partial(notebook.call, spec.name)) for spec in self._toolbox.specs()]

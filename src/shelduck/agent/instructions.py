@@ -20,10 +20,27 @@ say so. Never guess.
 
 WITHOUT_TOOLS = f"""\
 Write one DuckDB query that answers the question, as JSON: {{"sql": "SELECT ..."}}
-Use only the tables and columns below, and join only the tables that you need. Put the table before each column. \
-Select what is asked for, and add no filter or LIMIT that is not asked for. Keep to the metrics and business rules.
+Use only the tables and columns below, and as few tables as you can. Add no filter or LIMIT that is not asked for. \
+Keep to the metrics and business rules.
 Only if the tables cannot answer, or the question is ambiguous: {{"sql": "", "say": "the reason, or your question"}}
-{_DATA}"""
+{_DATA}
+
+## Examples, for other tables
+Which 3 farms have the most goats?
+{{"sql": "SELECT farm.name, COUNT(*) AS goats FROM goat JOIN farm ON goat.farm_id = farm.id GROUP BY farm.name \
+ORDER BY goats DESC LIMIT 3"}}
+What share of each breed weighs over 40?
+{{"sql": "SELECT goat.breed, COUNT(CASE WHEN goat.weight > 40 THEN 1 END) / COUNT(*) AS share FROM goat \
+GROUP BY goat.breed"}}
+What is the ratio of goats to farms?
+{{"sql": "SELECT (SELECT COUNT(*) FROM goat) / (SELECT COUNT(*) FROM farm) AS ratio"}}
+Which farms with 'hill' in their name have no goats?
+{{"sql": "SELECT farm.name FROM farm LEFT JOIN goat ON goat.farm_id = farm.id WHERE farm.name ILIKE '%hill%' \
+AND goat.id IS NULL"}}
+Goats born and their mean days to weaning, in each of the last 6 whole months
+{{"sql": "SELECT DATE_TRUNC('month', goat.born) AS month, COUNT(*) AS goats, AVG(DATE_DIFF('day', goat.born, \
+goat.weaned)) AS days FROM goat WHERE goat.born >= DATE_TRUNC('month', CURRENT_DATE) - INTERVAL '6 months' \
+AND goat.born < DATE_TRUNC('month', CURRENT_DATE) GROUP BY month"}}"""
 
 SQL_REPLY: dict[str, Any] = {
     "type": "object",

@@ -21,7 +21,7 @@ def chat(
     """One reply. With `schema`, a grammar holds it to that JSON, as far as the limit of tokens lets it get."""
     meter.admit_request()
     with _LOADING:
-        server = _server(settings.name, root, settings.context_tokens, settings.threads)
+        server = _server(_known_file(settings.name, root), settings.context_tokens, settings.threads)
     request = {
         "messages": [message._asdict() for message in messages],
         "max_tokens": min(settings.limits.reply_tokens, settings.context_tokens // 4),
@@ -72,20 +72,26 @@ def model_file(name: str, root: str) -> str:
     raise ConfigError(f"Name one GGUF file of {repository}. It has {', '.join(files[:12]) or 'none'}.")
 
 
+_known_file = functools.lru_cache(model_file)
+
+
 @functools.lru_cache(maxsize=2)
-def _server(name: str, root: str, context_tokens: int, threads: int | None) -> Any:
+def _server(file: str, context_tokens: int, threads: int | None) -> Any:
+    """Projects that name one file share one copy of the model, and its cache of prompts."""
     try:
         import xllamacpp
     except ImportError:
         raise missing_extra("A local model", "local") from None
     params = xllamacpp.CommonParams()
-    params.model.path = model_file(name, root)
+    params.model.path = file
     params.n_ctx, params.n_parallel, params.verbosity, params.warmup = context_tokens, 1, 0, False
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads or os.cpu_count() or 1
     params.cache_ram_mib = 1024  # earlier prompts; the default would keep 8 GB of them
+    if not any(device["type"].name.endswith("GPU") for device in xllamacpp.get_device_info()):
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED  # slower on a CPU
     # The library always opens a port. Calls here do not use it, so it gets a key that nobody knows.
     params.hostnames, params.api_keys, params.ui = ["127.0.0.1"], [secrets.token_hex()], False
     try:
         return xllamacpp.Server(params)
     except RuntimeError:
-        raise ConfigError(f"llama.cpp cannot load {name}. Is it a whole GGUF file?") from None
+        raise ConfigError(f"llama.cpp cannot load {Path(file).name}. Is it a whole GGUF file?") from None

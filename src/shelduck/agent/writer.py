@@ -3,11 +3,14 @@
 import msgspec
 
 from shelduck.agent.chat import chat
+from shelduck.agent.desk import Desk
 from shelduck.agent.findings import Finding, Notebook
 from shelduck.agent.instructions import SQL_REPLY
+from shelduck.agent.mending import mend
 from shelduck.agent.meter import Message
 from shelduck.config.model import ModelSettings
 from shelduck.errors import Unanswered
+from shelduck.trace import Step
 
 _TRIES = 4
 _MEND = "{}\nWrite the whole query again, corrected."
@@ -19,14 +22,14 @@ class _Reply(msgspec.Struct):
     say: str = ""
 
 
-def write(settings: ModelSettings, root: str, notebook: Notebook, system: str, prompt: str) -> Finding:
+def write(desk: Desk, settings: ModelSettings, notebook: Notebook, system: str, prompt: str) -> Finding:
     opening = [Message("system", system), Message("user", prompt)]
     messages, problem, hinted = opening, "Its replies were not the JSON that was asked for.", False
     refused: dict[str, str] = {}
     for _ in range(_TRIES):
         if not notebook.meter.admit_tool():
             raise notebook.meter.out_of_tools()
-        text = chat(settings, root, notebook.meter, messages, SQL_REPLY)
+        text = chat(settings, desk.config.root, notebook.meter, messages, SQL_REPLY)
         try:
             written = msgspec.json.decode(text, type=_Reply)
         except msgspec.DecodeError:
@@ -34,6 +37,9 @@ def write(settings: ModelSettings, root: str, notebook: Notebook, system: str, p
             continue
         if not (sql := written.sql.strip()):
             return notebook.finding(written.say)
+        if (mended := mend(desk, sql)) != sql:
+            notebook.meter.tell(Step("check", "Mended the model's query from the schema.", sql=sql))
+            sql = mended
         reply = notebook.call("run_sql", {"sql": sql, "allow_repeats": refused.get(sql) == "RepeatedRows"})
         if not reply.is_error and (hinted or "nearest_values" not in reply.data):
             return notebook.finding("")

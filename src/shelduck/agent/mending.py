@@ -1,0 +1,209 @@
+"""Mends a small model's slips where the schema leaves one way to do so: a column's table, a join, a dialect.
+
+The result is only a proposal. It passes the door like any other text, so nothing here bears on safety.
+"""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.optimizer.scope import Scope, find_all_in_scope, traverse_scope
+
+from shelduck.agent.desk import Desk, kept
+from shelduck.agent.links import Link, Links
+from shelduck.agent.selection import Catalog
+from shelduck.errors import ShelduckError
+from shelduck.sql.text import fold
+
+_DIALECTS = ("duckdb", "postgres", "mysql", "sqlite")
+
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+
+
+class _Unmendable(Exception):
+    """There is no way to mend it, or more than one."""
+
+
+def mend(desk: Desk, sql: str) -> str:
+    """The text itself if it is sound or cannot be mended; else a query that binds."""
+    sound = _binds(desk, sql)
+    for dialect in _DIALECTS[: 1 if sound else None]:
+        with contextlib.suppress(sqlglot.errors.SqlglotError, _Unmendable, ShelduckError, RecursionError):
+            query = sqlglot.parse_one(sql, dialect)
+            written = query.copy()
+            for clock in list(query.find_all(exp.CurrentDate)):  # a session's day can be fixed
+                clock.replace(exp.cast(exp.Literal.string(desk.today()), "date"))
+            for scope in traverse_scope(query):
+                if isinstance(scope.expression, exp.Select):
+                    _Select(desk, scope, scope.expression).mend()
+            if sound and query == written:
+                return sql
+            if _binds(desk, mended := query.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE)):
+                return mended
+    return sql
+
+
+def _binds(desk: Desk, sql: str) -> bool:
+    try:
+        desk.door.bind(sql)
+    except ShelduckError:
+        return False
+    return True
+
+
+class _Select:
+    """One SELECT. Sources are known by their folded aliases."""
+
+    def __init__(self, desk: Desk, scope: Scope, select: exp.Select) -> None:
+        self._desk, self._links = desk, kept(desk, Links)
+        self._select = select
+        self._tables: dict[str, str] = {}
+        self._columns = dict(self._sources(scope, self._tables))
+        self._outer: dict[str, set[str]] = {}
+        while (scope.is_subquery or scope.is_set_operation) and scope.parent:
+            scope = scope.parent
+            self._outer |= dict(self._sources(scope, {}))
+
+    def mend(self) -> None:
+        self._mend_joins()
+        named = {fold(item.alias) for item in self._select.selects}
+        for column in list(find_all_in_scope(self._select, exp.Column)):
+            name, holders = fold(column.name), self._holders(column)
+            if column.is_star or len(holders) == 1 or (not column.table and name in named):
+                continue
+            alias, name = (self._same(holders, name), name) if holders else self._meant(fold(column.table), name)
+            column.replace(exp.column(name, alias))
+        self._mend_grouping()
+
+    def _sources(self, scope: Scope, tables: dict[str, str]) -> Iterator[tuple[str, set[str]]]:
+        for alias, (_, source) in scope.selected_sources.items():
+            if isinstance(source, Scope) and isinstance(source.expression, exp.Query):
+                names = source.outer_columns or source.expression.named_selects
+            elif isinstance(source, exp.Table) and (table := self._desk.door.table_named((source.name,))):
+                tables[fold(alias)], names = table, list(self._desk.door.columns(table))
+            else:
+                names = ["*"]
+            yield fold(alias), set(map(fold, names))
+
+    def _holders(self, column: exp.Column) -> list[str]:
+        """The sources in which the reference, as it is written, can find a column."""
+        for sources in (self._columns, self._outer):
+            asked = [alias for alias in sources if fold(column.table) in ("", alias)]
+            found = [alias for alias in asked if fold(column.name) in sources[alias]]
+            if found := found or [alias for alias in asked if "*" in sources[alias]][:1]:
+                return found
+        return []
+
+    def _same(self, holders: list[str], name: str) -> str:
+        """The first of several sources with this column, if the joins make it equal in them all."""
+        joined = {holders[0]}
+        for join in self._select.args.get("joins", ()):
+            if name in (fold(key.name) for key in join.args.get("using", ())):
+                return ""
+            for term in join.find_all(exp.EQ):
+                sides = [fold(side.table) for side in term.find_all(exp.Column) if fold(side.name) == name]
+                joined.update(sides if len(sides) == 2 and joined.intersection(sides) else ())
+        if not joined.issuperset(holders):
+            raise _Unmendable
+        return holders[0]
+
+    def _meant(self, alias: str, name: str) -> tuple[str, str]:
+        """The source and the column that a reference to nothing can only mean. Its table is joined if it must be."""
+        if alias not in self._columns and (table := self._desk.door.table_named((alias,))):
+            present = [one for one, its in self._tables.items() if its == table]
+            alias = present[0] if present else self._join(self._only(self._paths(table)), len(self._joins))
+            if name in self._columns[alias]:
+                return alias, name
+        if holders := [one for one, names in self._columns.items() if name in names]:
+            return self._same(holders, name), name
+        if len(near := _resembling(name, self._columns.get(alias, set()))) == 1:
+            return alias, near[0]
+        elsewhere = (table for table, names in kept(self._desk, Catalog).columns.items() if name in names)
+        if paths := [path for table in elsewhere for path in self._paths(table)]:
+            return self._join(self._only(paths), len(self._joins)), name
+        found = [(one, near) for one, names in self._columns.items() for near in _resembling(name, names)]
+        if len(found) != 1:
+            raise _Unmendable
+        return found[0]
+
+    @property
+    def _joins(self) -> list[exp.Join]:
+        joins: list[exp.Join] = self._select.args.get("joins") or []
+        return joins
+
+    def _mend_joins(self) -> None:
+        """A join on a column that is not there, or on the keys of different things, gets the known condition."""
+        for join in list(self._joins):
+            on, alias = join.args.get("on"), fold(join.alias_or_name)
+            wrong = [term for term in on.find_all(exp.EQ) if self._is_wrong(term)] if on else []
+            if not wrong or alias not in self._tables:
+                continue
+            at = next(at for at, one in enumerate(self._joins) if one is join)
+            later = {fold(one.alias_or_name) for one in self._joins[at:]}
+            earlier = {table: one for one, table in self._tables.items() if one not in later}
+            partners = {self._tables.get(fold(side.table)) for side in wrong[0].find_all(exp.Column)} & earlier.keys()
+            paths = self._links.paths(earlier, self._tables[alias])
+            *bridges, last = self._only([path for path in paths if path[0].table in partners] or paths)
+            before = self._join(bridges, at, join.side) if bridges else earlier[last.table]
+            for term in wrong:
+                term.replace(_condition(last, before, alias))
+
+    def _is_wrong(self, term: exp.EQ) -> bool:
+        sides = [side for side in (term.left, term.right) if isinstance(side, exp.Column)]
+        if len(sides) < 2 or not all(side.table for side in sides):
+            return False
+        one, other = ((self._tables.get(fold(side.table), ""), fold(side.name)) for side in sides)
+        return not all(map(self._holders, sides)) or self._links.differ(one, other)
+
+    def _paths(self, table: str) -> list[list[Link]]:
+        return self._links.paths(set(self._tables.values()), table)
+
+    @staticmethod
+    def _only(paths: list[list[Link]]) -> list[Link]:
+        shortest = [path for path in paths if len(path) == min(map(len, paths))]
+        if len(shortest) != 1:
+            raise _Unmendable
+        return shortest[0]
+
+    def _join(self, path: list[Link], at: int, side: str = "") -> str:
+        """Join the path's tables before the join at `at`, and give the alias of the last."""
+        starts = [alias for alias, table in self._tables.items() if table == path[0].table]
+        if len(starts) > 1 or any(link.other in self._tables.values() for link in path):
+            raise _Unmendable
+        before, added = starts[0], []
+        for link in path:
+            alias = fold(link.other)
+            on = _condition(link, before, alias)
+            added.append(exp.Join(this=exp.table_(link.other), on=on, side=side or None))
+            self._tables[alias], self._columns[alias] = link.other, set(map(fold, self._desk.door.columns(link.other)))
+            before = alias
+        self._select.set("joins", [*self._joins[:at], *added, *self._joins[at:]])
+        return before
+
+    def _mend_grouping(self) -> None:
+        """A bare column that is selected beside an aggregate is grouped by."""
+        select = self._select
+        group = select.args.get("group")
+        keys = group.expressions if group else []
+        aggregates = [call for call in find_all_in_scope(select, exp.AggFunc) if not call.find_ancestor(exp.Window)]
+        if not aggregates or (group and not (keys and all(isinstance(key, exp.Column) for key in keys))):
+            return
+        grouped = {fold(key.name) for key in keys}
+        for item in select.selects:
+            column = item.unalias()
+            if isinstance(column, exp.Column) and grouped.isdisjoint((fold(column.name), fold(item.alias))):
+                select.group_by(column.copy(), copy=False)
+
+
+def _condition(link: Link, alias: str, other: str) -> exp.Condition:
+    return exp.and_(*(exp.column(ours, alias).eq(exp.column(its, other)) for ours, its in link.columns))
+
+
+def _resembling(name: str, columns: set[str]) -> list[str]:
+    """Those spelt alike but for underscores, or else for a prefix: `name` and `customer_name`."""
+    plain = name.replace("_", "")
+    bare = {column: column.replace("_", "") for column in sorted(columns)}
+    same = [column for column, text in bare.items() if text == plain]
+    return same or [column for column, text in bare.items() if text.endswith(plain) or name.endswith(f"_{column}")]

@@ -1,0 +1,76 @@
+import json
+
+import pytest
+
+from shelduck.agent.mending import mend
+
+JOINED = "from orders o join customers c on o.customer_id = c.id"
+
+
+@pytest.mark.parametrize(
+    ("slip", "meant"),
+    [
+        (f"select o.region {JOINED}", f"select c.region {JOINED}"),
+        (f"select customers.name {JOINED}", f"select c.name {JOINED}"),
+        ("select region, fee from orders", f"select region, fee {JOINED}"),
+        ("select customers.name, fee from orders", f"select name, fee {JOINED}"),
+        ("select c.customer_name from customers c", "select name from customers"),
+        ("select listprice from products", "select list_price from products"),
+        ("select fee, name from orders o join customers c on o.id = c.id", f"select fee, name {JOINED}"),
+        ("select fee, name from orders o join customers c on o.buyer = c.id", f"select fee, name {JOINED}"),
+        (
+            "select channel, name from orders o left join products p on o.product_id = p.id",
+            "select channel, name from orders o, items, products p where order_id = o.id and product_id = p.id",
+        ),
+        ("select channel, sum(fee) from orders", "select channel, sum(fee) from orders group by 1"),
+        ("select `channel` from orders", "select channel from orders"),
+        ("select to_char(ordered_at, 'YYYY-MM') from orders", "select strftime(ordered_at, '%Y-%m') from orders"),
+        ("select id from orders where ordered_at > current_date - 30", "select 2"),
+        (
+            "with t as (select region, fee from orders) select sum(fee) from t where region = 'east'",
+            "select 70",
+        ),
+    ],
+)
+def test_a_slip_with_one_reading_is_mended(shop, slip, meant):
+    session = shop()
+    assert sorted(session.sql(mend(session.desk, slip)).rows) == sorted(session.sql(meant).rows)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        f"select name, sum(fee) {JOINED} group by name order by 2",
+        "select a.id from orders a join orders b on a.customer_id = b.customer_id",
+        "select t.id from tickets t join customers c on t.buyer = c.id",
+        "select name from customers c where exists (select 1 from orders where customer_id = c.id and name > '')",
+        "select fee * 2 as twice, sum(fee) over () from orders where twice > 20",
+        "select x from (select fee from orders) t(x), range(2)",
+        "select fee as channel, count(*) from orders group by all",
+        f"select id {JOINED}",  # the order's, or the customer's
+        "select base_pay from orders",  # nothing joins them
+        "select weather from orders",
+        "drop table orders",
+        "select (((",
+    ],
+)
+def test_what_is_sound_or_in_doubt_is_left_alone(shop, sql):
+    assert mend(shop().desk, sql) == sql
+
+
+def test_hidden_columns_play_no_part(shop):
+    sql = "select ssn, fee from orders"
+    assert mend(shop().desk, sql) != sql
+    assert mend(shop(role="analyst").desk, sql) == sql
+
+
+def test_a_mended_query_needs_no_second_call_and_shows_in_the_trace(agent):
+    slip = "select region, sum(fee) from orders group by 1"
+    session, model = agent([json.dumps({"sql": slip})], model={"tools": False}, role="analyst")
+    answer = session.ask("Where do our fees come from, geographically?")
+    assert answer.result.rows == [("east", 70)]
+    assert [step.sql for step in answer.trace if step.kind == "check"] == [slip]
+    prompt = json.dumps(model.requests[0].body)
+    assert "CREATE TABLE orders (id INTEGER" in prompt
+    assert "orders.fee INTEGER" in prompt
+    assert "ssn" not in prompt
