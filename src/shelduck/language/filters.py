@@ -137,8 +137,9 @@ def _choose(scope: Scope, items: list[Item]) -> list[Item]:
     if len(preps) > 1 and len({direction(lattice.text, item) for item in preps} - {None}) > 1:
         raise Unclear("scope", *values)  # "from Oslo or to Rome"
     runs = _runs(scope, items[len(lead) :], direction(lattice.text, preps[0]) if prep else None, wide)
-    if wide and not negation and (len(runs) > 1 or (prep and pick(items, "comma"))):
-        raise Unclear("scope", *values)  # "in the east, tools excluded"
+    located = prep == "in" and lattice.text.language == "en"
+    if wide and not negation and (len(runs) > 1 or (prep and pick(items, "comma")) or located):
+        raise Unclear("scope", *values)  # "in the east, tools excluded", "with tools in the east excluded"
     made = []
     for at, (members, options, joiners) in enumerate(runs):
         if len(options) != 1:

@@ -41,7 +41,8 @@ def _exceptions(lattice: Lattice, items: list[Item]) -> None:
     clauses = [item for item in items if item.kind in ("filter", "metric", "group", "threshold", "and", "comma")]
     for at, (left_out, item) in enumerate(pairwise(clauses)):
         if left_out.kind == item.kind == "filter" and left_out.value.excepted and not item.value.excepted:
-            of_metric = lattice.text.language == "zh" and any(one.kind == "metric" for one in clauses[at:])
+            after = next((one.kind for one in clauses[at:] if one.kind not in ("filter", "group")), None)
+            of_metric = lattice.text.language == "zh" and after == "metric"
             if not of_metric:  # in 不含图书的华东销售额 both describe the metric
                 raise Unclear("exception", left_out, item)
 

@@ -14,7 +14,7 @@ _EVENTS = set_of(
 )
 """Those that spelling does not give away."""
 _LASTING = set_of("active inactive live valid 有效 在职 活跃")
-_WAITING = set_of("open pending overdue outstanding unpaid delinquent 逾期")
+_WAITING = set_of("open pending overdue outstanding unpaid delinquent review progress transit hold 逾期")
 _LONG_AFTER = set_of(
     "defaulted churned closed resolved solved repaid paid settled expired terminated discharged graduated won delivered"
 )
@@ -67,14 +67,17 @@ def _status(lattice: Lattice, found: Found, request: MetricRequest, item: Item) 
     stored = [str(value).lower() for value in choice.filter.values]
     words = [*stored, *(["".join(said)] if text.language == "zh" else said)]
     verbal = _is_verbal(text, found, item)
-    if verbal and text.language == "en" and (choice.prep or choice.filter.operator != "in"):
+    if verbal and text.language == "en" and (choice.prep or choice.excepted):
         event = next(filter(_LONG_AFTER.__contains__, stored), None)  # "revenue from won deals last month"
     else:
         event = next(filter(_names_an_event, words), None) if verbal else None
     if event and not all(vocabulary.is_dated_by(name, event) for name in request.metrics):
         raise Unclear("event", item)
     lasting = not _LASTING.isdisjoint(words) and "verb" not in found
-    if lasting or (verbal and not choice.prep and not _WAITING.isdisjoint(words)):
+    end = request.period.end if request.period else None
+    back_then = "as_of" in found and end is not None and end < lattice.periods.tomorrow
+    waiting = not _WAITING.isdisjoint(words) and (back_then or (verbal and not choice.prep))
+    if lasting or waiting:
         table = vocabulary.model.dimensions[choice.filter.dimension].table
         if any(table in vocabulary.tables(name) and not vocabulary.has_history(name) for name in request.metrics):
             raise Unclear("state", item)
@@ -85,8 +88,11 @@ def _is_verbal(text: Text, found: Found, status: Item) -> bool:
     periods = found.get("period", [])
     metric = next((one for one in found.get("metric", ()) if one.start < status.start), None)
     if text.language == "zh":
-        return text.at(status.start) != "已" and (bool(metric) or any(one.end == status.start for one in periods))
-    return metric is not None and not any(_dates_the_rows(text, period, metric, status) for period in periods)
+        placed = metric or text.at(status.end) == "的" or any(one.end == status.start for one in periods)
+        return bool(placed) and text.at(status.start) != "已"
+    if metric is None:
+        return any(one.start == status.end for one in periods)
+    return not any(_dates_the_rows(text, period, metric, status) for period in periods)
 
 
 def _dates_the_rows(text: Text, period: Item, metric: Item, status: Item) -> bool:
