@@ -1,6 +1,5 @@
 """Counts questions by tier and day, and keeps the words that were not understood."""
 
-import atexit
 import contextlib
 import math
 import os
@@ -9,6 +8,7 @@ import time
 
 import msgspec
 
+from shelduck.delayed import Delayed
 from shelduck.errors import SourceError, Unanswered
 from shelduck.session.answer import Answer
 from shelduck.store import AuditFilter, Conflict, Store
@@ -52,8 +52,8 @@ class Meter:
         self._store = store
         self._pending: dict[int, Day] = {}
         self._words: list[tuple[AuditFilter, tuple[str, ...]]] = []
-        self._timer: threading.Timer | None = None
-        self._lock, self._writing = threading.Lock(), threading.Lock()
+        self._lock = threading.Lock()
+        self._writer = Delayed(_FLUSH_SECONDS, self._write_pending)
 
     def count(self, user: str, outcome: Answer | Unanswered, ms: float) -> None:
         now, step = time.time(), round(math.log2(max(ms, 0.01)) * STEPS_PER_DOUBLING)
@@ -69,27 +69,20 @@ class Meter:
             _merge(self._pending.setdefault(int(now // 86_400), {}), {tier: tally})
             if words:
                 self._words.append((AuditFilter(user=user, since=now - ms / 1e3 - 1, until=now + 0.001), words))
-            if not self._timer:
-                self._timer = threading.Timer(_FLUSH_SECONDS, self.flush)
-                self._timer.daemon = True
-                self._timer.start()
-                atexit.register(self.flush)
+        self._writer.schedule()
 
     def flush(self) -> None:
-        with self._writing:
-            with self._lock:
-                pending, words, timer = self._pending, self._words, self._timer
-                self._pending, self._words, self._timer = {}, [], None
-            if timer:
-                timer.cancel()
-            with contextlib.suppress(SourceError):  # counts are not worth an error
-                for day, tallies in pending.items():
-                    self._write(_date(day * 86_400), tallies)
-                for asked, unknown in words:
-                    self._write_words(asked, unknown)
-            with self._lock:
-                if not self._timer:
-                    atexit.unregister(self.flush)
+        self._writer.run()
+
+    def _write_pending(self) -> None:
+        with self._lock:
+            pending, words = self._pending, self._words
+            self._pending, self._words = {}, []
+        with contextlib.suppress(SourceError):  # counts are not worth an error
+            for day, tallies in pending.items():
+                self._write_day(_date(day * 86_400), tallies)
+            for asked, unknown in words:
+                self._write_words(asked, unknown)
 
     def _write_words(self, asked: AuditFilter, words: tuple[str, ...]) -> None:
         """If the question has gone from the audit log, its asker has been erased since, perhaps by another process."""
@@ -100,7 +93,7 @@ class Meter:
             if not any(self._store.audit(asked, 1)):
                 self._store.delete(WORDS, key)
 
-    def _write(self, date: str, tallies: Day) -> None:
+    def _write_day(self, date: str, tallies: Day) -> None:
         while True:
             document = self._store.get(USAGE, date)
             total = msgspec.json.decode(document.body, type=Day) if document else {}

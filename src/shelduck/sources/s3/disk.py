@@ -1,12 +1,13 @@
 """Byte ranges kept on disk between runs: private, bounded and checksummed."""
 
-import atexit
 import contextlib
 import os
 import threading
 import zlib
 from collections import deque
 from pathlib import Path
+
+from shelduck.delayed import Delayed
 
 _DELAY_SECONDS = 5.0
 _WAITING_BYTES = 256_000_000
@@ -20,8 +21,8 @@ class DiskCache:
         self._waiting: deque[tuple[str, int, memoryview]] = deque()
         self._waiting_bytes = 0
         self._used: int | None = None
-        self._timer: threading.Timer | None = None
-        self._lock, self._writing = threading.Lock(), threading.Lock()
+        self._lock = threading.Lock()
+        self._writer = Delayed(_DELAY_SECONDS, self._write_waiting)
 
     def ranges(self, key: str) -> list[tuple[int, int]]:
         try:
@@ -47,26 +48,20 @@ class DiskCache:
                 return
             self._waiting.append((key, start, data))
             self._waiting_bytes += len(data)
-            if not self._timer:
-                self._timer = threading.Timer(_DELAY_SECONDS, self.flush)
-                self._timer.daemon = True
-                self._timer.start()
-                atexit.register(self.flush)
+        self._writer.schedule()
 
     def flush(self) -> None:
-        with self._writing:
-            with self._lock:
-                waiting, self._waiting, self._waiting_bytes = self._waiting, deque(), 0
-                if self._timer:
-                    self._timer.cancel()
-                    self._timer = None
-                    atexit.unregister(self.flush)
-            with contextlib.suppress(OSError):  # a cache that cannot be written costs only time
-                if waiting:
-                    self._folder.mkdir(mode=0o700, exist_ok=True)
-                    self._make_room(sum(4 + len(data) for _, _, data in waiting))
-                while waiting:
-                    self._write(*waiting.popleft())
+        self._writer.run()
+
+    def _write_waiting(self) -> None:
+        with self._lock:
+            waiting, self._waiting, self._waiting_bytes = self._waiting, deque(), 0
+        with contextlib.suppress(OSError):  # a cache that cannot be written costs only time
+            if waiting:
+                self._folder.mkdir(mode=0o700, exist_ok=True)
+                self._make_room(sum(4 + len(data) for _, _, data in waiting))
+            while waiting:
+                self._write(*waiting.popleft())
 
     def _write(self, key: str, start: int, data: memoryview) -> None:
         (self._folder / key).mkdir(mode=0o700, exist_ok=True)
@@ -77,13 +72,14 @@ class DiskCache:
     def _make_room(self, more: int) -> None:
         """Least recently used first out. The folder, which other processes share, is counted when it seems full."""
         if self._used is None or self._used + more > self._capacity:
-            files = sorted((stat.st_mtime, stat.st_size, p) for p in self._folder.glob("*/*") for stat in [p.stat()])
-            self._used = sum(size for _, size, _ in files)
-            for _, size, path in files if self._used + more > self._capacity else ():
-                if self._used + more <= self._capacity * 0.8:
+            stats = {path: path.stat() for path in self._folder.glob("*/*")}
+            self._used = sum(stat.st_size for stat in stats.values())
+            target = self._capacity * 0.8 if self._used + more > self._capacity else self._capacity
+            for path in sorted(stats, key=lambda path: stats[path].st_mtime):
+                if self._used + more <= target:
                     break
                 path.unlink(missing_ok=True)
-                self._used -= size
+                self._used -= stats[path].st_size
                 with contextlib.suppress(OSError):
                     path.parent.rmdir()
         self._used += more
