@@ -93,7 +93,7 @@ def test_a_source_that_never_answered_costs_only_its_tables(tmp_path, opened):
     files = mounting(tables={"local": {"files": "local.csv"}}) | {
         "local.csv": "a\n1\n",
         "policies.yaml": {
-            "roles": {"r": {"tables": {"local": {}, "orders": {"rows": "x IN (FROM allowed)"}, "items": {}}}}
+            "roles": {"r": {"tables": {"local": {}, "orders": {"rows": 'x IN (FROM "allowed ids")'}, "items": {}}}}
         },
         "semantic/m.yaml": {"metrics": {"units": {"table": "sales", "sql": "sum(n)"}}},
     }

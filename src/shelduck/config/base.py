@@ -47,7 +47,7 @@ def expand(value: T) -> T:
     The loader leaves them in `sources`, `model`, `server` and `store`, so that no secret is cached on disk and a
     missing one costs only what needs it. Whoever connects calls this.
     """
-    return substituted(value, VARIABLE, _variable)
+    return substituted(value, VARIABLE, lambda match: variable(match[1]))
 
 
 def substituted(value: T, pattern: re.Pattern[str], fill: Callable[[re.Match[str]], str]) -> T:
@@ -66,7 +66,7 @@ def substituted(value: T, pattern: re.Pattern[str], fill: Callable[[re.Match[str
     return copied
 
 
-def _variable(match: re.Match[str]) -> str:
-    if match[1] not in os.environ:
-        raise ConfigError(f"The environment variable {match[1]} is not set.")
-    return os.environ[match[1]]
+def variable(name: str) -> str:
+    if name not in os.environ:
+        raise ConfigError(f"The environment variable {name} is not set.")
+    return os.environ[name]

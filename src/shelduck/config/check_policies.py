@@ -2,6 +2,7 @@
 
 from shelduck.config.base import Fault, Place, one_or_many
 from shelduck.config.checks import Checker
+from shelduck.config.databases import MCPSource
 from shelduck.config.policies import Grant
 from shelduck.config.project import Config
 from shelduck.errors import did_you_mean
@@ -18,7 +19,7 @@ def check(checker: Checker) -> None:
         checker.table(("policies", "lake_formation", "tables", table), table)
         if name.count(".") != 1:
             raise Fault(("policies", "lake_formation", "tables", table), "write it as DATABASE.TABLE.")
-    tables = {fold(name) for name in checker.config.settings.tables}
+    tool_servers = [name for name, own in checker.config.settings.sources.items() if isinstance(own, MCPSource)]
     for name, role in policies.roles.items():
         place = ("policies", "roles", name)
         if role.iam_role and not policies.lake_formation:
@@ -26,28 +27,26 @@ def check(checker: Checker) -> None:
         if role.raw_paths and (role.tables != "all" or role.iam_role):
             raise Fault((*place, "raw_paths"), "raw_paths would bypass the policy: it needs tables: all.")
         for source in role.tools:
-            checker.known((*place, "tools", source), "source", source, checker.config.settings.sources)
+            checker.known((*place, "tools", source), "mcp source", source, tool_servers)
         for source in role.engines or ():
             checker.known((*place, "engines"), "source", source, checker.config.settings.sources)
         if not isinstance(role.tables, dict):
             continue
         for table, grant in role.tables.items():
             checker.table((*place, "tables", table), table)
-            _expressions(checker, (*place, "tables", table), grant, tables)
+            _expressions(checker, (*place, "tables", table), grant)
             _follows(checker.config, (*place, "tables", table, "follows"), role.tables, (table,))
         for table in role.tables:
             _inherits(checker.config, (*place, "tables", table), role.tables, table)
 
 
-def _expressions(checker: Checker, place: Place, grant: Grant, tables: set[str]) -> None:
+def _expressions(checker: Checker, place: Place, grant: Grant) -> None:
     if both := {fold(column) for column in grant.deny} & {fold(column) for column in grant.mask}:
         raise Fault((*place, "mask"), f"{min(both)} is both denied and masked.")
     written: list[tuple[Place, str]] = [((*place, "mask", column), sql) for column, sql in grant.mask.items()]
     written += [((*place, "rows"), grant.predicate)] if grant.predicate is not None else []
     for at, sql in written:
-        for name in checker.expression(at, sql).tables:
-            if len(name) > 1 or fold(name[0]) not in tables:
-                checker.table(at, ".".join(name))
+        checker.tables_read(at, checker.expression(at, sql).tables)
 
 
 def _follows(config: Config, place: Place, grants: dict[str, Grant], chain: tuple[str, ...]) -> None:

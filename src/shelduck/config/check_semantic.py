@@ -2,12 +2,11 @@
 
 from functools import cached_property
 
-from shelduck.config import check_guidance
 from shelduck.config.base import Fault, Place
 from shelduck.config.checks import Checker
 from shelduck.config.joins import Graph, Path, Via, branch
 from shelduck.config.semantic import Metric, TableModel
-from shelduck.errors import QueryError, did_you_mean
+from shelduck.errors import QueryError
 from shelduck.sql import template
 from shelduck.sql.fragment import Fragment
 from shelduck.sql.text import fold, tokens
@@ -17,7 +16,6 @@ _AGGREGATING_MACROS = frozenset({"geomean", "geometric_mean", "wavg", "weighted_
 
 
 def check(checker: Checker) -> None:
-    check_guidance.check(checker)
     semantic, definitions = checker.config.semantic, _Definitions(checker)
     for name, model in semantic.tables.items():
         checker.table(("tables", name), name)
@@ -152,11 +150,7 @@ class _Definitions:
             raise Fault(
                 place, f"${fragment.parameters[0]} has no value here. Only policies and verified queries take one."
             )
-        for name in fragment.tables:
-            if len(name) > 1 or fold(name[0]) not in map(fold, self._config.settings.tables):
-                raise Fault(
-                    place, f"unknown table {'.'.join(name)}.{did_you_mean(name[-1], self._config.settings.tables)}"
-                )
+        self._checker.tables_read(place, fragment.tables)
         if "over" in sql.lower() and not fragment.tables and any(token.word == "over" for token in tokens(sql)):
             raise Fault(
                 place, "a window function cannot be used here. A request can ask for shares and running totals."

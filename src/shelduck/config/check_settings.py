@@ -16,7 +16,9 @@ def check(checker: Checker) -> None:
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
         hint = did_you_mean(settings.timezone, sorted(zoneinfo.available_timezones()))
         raise Fault(("settings", "timezone"), f"unknown time zone {settings.timezone}.{hint}") from None
-    _tool_servers(checker)
+    for name, own in settings.sources.items():
+        if isinstance(own, MCPSource) and bool(own.token) + own.forward_token + bool(own.aws_region) > 1:
+            raise Fault(("settings", "sources", name), "give only one of token, forward_token and aws_region.")
     seen: dict[str, str] = {}
     for name, table in settings.tables.items():
         place = ("settings", "tables", name)
@@ -37,13 +39,3 @@ def check(checker: Checker) -> None:
                 checker.known(at, "source", source, settings.sources)
         if (table.max_partitions or table.require_filter) and table.files and not table.partition:
             raise Fault(place, f"{name} limits its partitions but names no partition column.")
-
-
-def _tool_servers(checker: Checker) -> None:
-    servers = {name: own for name, own in checker.config.settings.sources.items() if isinstance(own, MCPSource)}
-    for name, server in servers.items():
-        if bool(server.token) + server.forward_token + bool(server.aws_region) > 1:
-            raise Fault(("settings", "sources", name), "give only one of token, forward_token and aws_region.")
-    for name, role in checker.config.policies.roles.items():
-        for source in role.tools:
-            checker.known(("policies", "roles", name, "tools", source), "mcp source", source, servers)

@@ -3,11 +3,9 @@
 from shelduck.config.base import Fault
 from shelduck.config.checks import Checker
 from shelduck.config.verified import SLOT, DimensionSlot
-from shelduck.sql.text import fold
 
 
 def check(checker: Checker) -> None:
-    tables = {fold(name) for name in checker.config.settings.tables}
     for name, query in checker.config.verified.items():
         place = ("verified", name)
         if not query.questions:
@@ -28,6 +26,4 @@ def check(checker: Checker) -> None:
         for slot, kind in query.parameters.items():
             if not {*fragment.parameters} & ({f"{slot}_start", f"{slot}_end"} if kind == "period" else {slot}):
                 raise Fault((*place, "sql"), f"the SQL ignores the parameter {slot}.")
-        for table in fragment.tables:
-            if len(table) == 1 and fold(table[0]) not in tables:
-                checker.table((*place, "sql"), table[0])
+        checker.tables_read((*place, "sql"), (table for table in fragment.tables if len(table) == 1))

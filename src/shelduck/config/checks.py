@@ -1,7 +1,7 @@
 """Checks the references between definitions, and compiles their SQL."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import msgspec
 
@@ -9,7 +9,14 @@ from shelduck.config.base import Fault, Place
 from shelduck.config.project import Config
 from shelduck.errors import ShelduckError, did_you_mean
 from shelduck.sql import fragment, tree
-from shelduck.sql.fragment import Fragment
+from shelduck.sql.fragment import Fragment, Name
+from shelduck.sql.text import fold
+
+
+class UnknownTable(Fault):
+    def __init__(self, place: Place, name: str, hint: str) -> None:
+        super().__init__(place, f"unknown table {name}.{hint}")
+        self.name = name
 
 
 class Checker:
@@ -18,6 +25,7 @@ class Checker:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.fragments: dict[str, Fragment] = {}
+        self._folded_tables = set(map(fold, config.settings.tables))
         self._db: tree.Connection | None = None
 
     def known(self, place: Place, what: str, name: str, names: Collection[str]) -> None:
@@ -25,7 +33,14 @@ class Checker:
             raise Fault(place, f"unknown {what} {name}.{did_you_mean(name, names)}")
 
     def table(self, place: Place, name: str) -> None:
-        self.known(place, "table", name, self.config.settings.tables)
+        if name not in (tables := self.config.settings.tables):
+            raise UnknownTable(place, name, did_you_mean(name, tables))
+
+    def tables_read(self, place: Place, names: Iterable[Name]) -> None:
+        """As SQL names them: in any case, and with no schema."""
+        for name in names:
+            if len(name) > 1 or fold(name[0]) not in self._folded_tables:
+                raise UnknownTable(place, ".".join(name), did_you_mean(name[-1], self.config.settings.tables))
 
     def expression(self, place: Place, sql: str) -> Fragment:
         return self._compile(place, sql, is_query=False)
@@ -43,7 +58,7 @@ class Checker:
             try:
                 self.fragments[sql] = (fragment.query if is_query else fragment.expression)(self.db, sql)
             except ShelduckError as error:
-                raise Fault(place, f"{error}") from None
+                raise Fault(place, str(error)) from None
             except RecursionError:
                 raise Fault(place, "this SQL is nested too deeply.") from None
         return self.fragments[sql]
@@ -51,10 +66,10 @@ class Checker:
 
 def compiled(config: Config) -> Config:
     """`config` with its fragments and versions. Raises `Fault` at the first mistake."""
-    from shelduck.config import check_policies, check_semantic, check_settings, check_verified
+    from shelduck.config import check_guidance, check_policies, check_semantic, check_settings, check_verified
 
     checker = Checker(config)
-    for group in (check_settings, check_semantic, check_policies, check_verified):
+    for group in (check_settings, check_guidance, check_semantic, check_policies, check_verified):
         group.check(checker)
     joins = {name: model.references for name, model in config.semantic.tables.items() if model.references}
     return msgspec.structs.replace(

@@ -2,22 +2,23 @@
 
 from shelduck.config.base import Size, Value
 
-
-class Mountable(Value, frozen=True, kw_only=True):
-    """`mount` names the schemas whose tables are all offered."""
-
-    mount: str | tuple[str, ...] | None = None
+Mount = str | tuple[str, ...] | None
+"""The schemas, of a database or a lake catalog, whose tables are all offered."""
 
 
-class DuckDBSource(Mountable, frozen=True, tag_field="type", tag="duckdb"):
+class Database(Value, frozen=True, kw_only=True):
+    mount: Mount = None
+
+
+class DuckDBSource(Database, frozen=True, tag_field="type", tag="duckdb"):
     path: str
 
 
-class SQLiteSource(Mountable, frozen=True, tag_field="type", tag="sqlite"):
+class SQLiteSource(Database, frozen=True, tag_field="type", tag="sqlite"):
     path: str
 
 
-class Server(Mountable, frozen=True):
+class Server(Database, frozen=True):
     """`user` and `password` take the place of those in `url`, and need no escaping."""
 
     url: str

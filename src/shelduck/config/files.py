@@ -1,6 +1,5 @@
 """Turns a project's YAML files into a `Config`."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import msgspec
 
 from shelduck.config.base import Fault, Place
-from shelduck.config.checks import compiled
+from shelduck.config.checks import UnknownTable, compiled
 from shelduck.config.loading import state_folder
 from shelduck.config.mounts import Listings, mounted_schemas, read_listings, unlisted, with_mounts
 from shelduck.config.policies import OPEN, Policies
@@ -65,10 +64,10 @@ class ProjectFiles:
                 settings = with_mounts(config.settings, self.listings, wanted)
                 return compiled(msgspec.structs.replace(config, settings=settings))
             except Fault as fault:
-                unknown = re.match(r"unknown table (\w+)\.(?!\w)", str(fault))
-                if not (unknown and unknown[1] not in wanted and unlisted(config.settings, self.listings)):
+                name = fault.name if isinstance(fault, UnknownTable) and "." not in fault.name else None
+                if not name or name in wanted or not unlisted(config.settings, self.listings):
                     raise ConfigError(f"{self.where(fault.place)}: {fault}") from None
-                wanted.append(unknown[1])  # it may lie in a source that is down
+                wanted.append(name)  # it may lie in a source that is down
 
     def where(self, place: Place) -> str:
         """`file:line` of a place such as `("metrics", "revenue")` or `("policies", "roles", "analyst")`."""

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from shelduck.config.base import Value
+from shelduck.config.databases import Mount
 
 _Scope = Annotated[
     str, msgspec.Meta(pattern=r"^(s3://[^/*?]|\$\{)[^*?]*$", description="s3://BUCKET or a folder in it")
@@ -30,9 +31,7 @@ class S3Source(Storage, frozen=True, tag_field="type", tag="s3"):
 
 
 class Catalog(Storage, frozen=True, kw_only=True):
-    """`mount` names the schemas whose tables are all offered."""
-
-    mount: str | tuple[str, ...] | None = None
+    mount: Mount = None
 
 
 class IcebergSource(Catalog, frozen=True, tag_field="type", tag="iceberg"):
