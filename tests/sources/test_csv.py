@@ -40,6 +40,7 @@ def column(*values, name="v"):
         ("sep=;\ncode;name;amount;day\n007;Ann Lee;1.234,50;05.01.2024\n120;Bö, Jr;2,25;13.02.2024\n", {}),
         ("code\tname\tamount\tday\n007\tAnn Lee\t1234.5\t1/5/2024\n120\tBö, Jr\t2.25\t2/13/2024\n", {}),
         (f"{HEADER}\n{ONE}\n{TWO}\nTotal,,1236.75,\n", {"totals": "skip"}),
+        (f"{HEADER}\n{ONE}\n{TWO}\n,,1236.75,\n,,,\n", {"totals": "skip"}),
         (f"a,b,c,d\n{HEADER}\n{ONE}\n{TWO}\n", {"header_row": 2}),
         (f"{HEADER}\n{ONE}\n{TWO}\n".encode("latin-1"), {"encoding": "latin-1"}),
         (f"{HEADER}\r\n{ONE}\r\n{TWO}\r\n".encode("utf-16"), {"encoding": "utf-16"}),
@@ -57,6 +58,7 @@ def test_reads_like_a_clean_file(read, content, options):
         ("1", "0.5", 0.5),
         ("1", "007", "007"),
         ("a", " é ", "é"),
+        ("a", " ", None),
         ("1.234", "NA", None),
         ("2024-01-05", "5 Jan 2024", JAN_5),
     ],
@@ -128,6 +130,11 @@ def test_values(read, values, options, expected):
         (column(*range(30_000), "see note"), {}, "line 30002, column v: 'see note' is not a number"),
         ('a,b\n"x\ny",1\n\nz,2\nw,?\n', {}, "line 6, column b"),
         ("a,b\n1,2\nTotal,2\n", {}, "line 3: 'Total' .* totals: skip"),
+        ("a,b,c,d,n\nw,x,y,z,2\n,,,Total,2\n", {}, "line 3: 'Total' .* totals: skip"),
+        ("a,b\nx,1\ny,2\n,3\n", {}, "line 4: '3' begins a last row that has no label.* totals: skip"),
+        ("year;mean;n\n2023;1,5;3,33\n2024;2,5;6,66\n\n;2,0;10,00\n", {}, "line 5: '2,0' begins a last row"),
+        ("n,a\n5,x\n6,y\n7,z\n18,\n", {}, "line 5: '18' begins a last row"),
+        ("a,b,n\n" + "x, y, 2\n" * 3_000 + ", , 6000\n", {}, "line 3002: .* begins a last row"),
         ("a,b\n1,2\n3,4,5\n", {}, "line 3: '5' lies beyond"),
         ("a,b,c\n1,2,3\n3,4\n", {}, "line 3: '3,4' has 2 of .* pad_rows"),
         ('a,b\n1,"x\n3,y\n', {}, "line 2: a quote is not closed"),
@@ -151,6 +158,11 @@ def test_what_is_ambiguous_is_named(read, content, options, message):
         ("1,Ann\n2,Bob\n", {"header_row": 0}, [(1, "Ann"), (2, "Bob")]),
         ("a,b\n1\n2,3\n", {"pad_rows": True}, [(1, None), (2, 3)]),
         ("a,b\nTotal,1\n", {"totals": "keep"}, [("Total", 1)]),
+        ("a,b\nx,1\ny,2\n,3\n", {"totals": "keep"}, [("x", 1), ("y", 2), (None, 3)]),
+        ("a,b\nx,1\ny,2\n,4\n", {"totals": "skip"}, [("x", 1), ("y", 2), (None, 4)]),
+        ("a,b\nx,1\n,2\nz,3\n", {}, [("x", 1), (None, 2), ("z", 3)]),
+        ("a,b\nx,0\ny,5\n,5\n", {}, [("x", 0), ("y", 5), (None, 5)]),
+        ("id,a\n1,x\n2,y\n3,\n", {}, [(1, "x"), (2, "y"), (3, None)]),
         (",v\n0,5\n", {}, [(0, 5)]),
         ("name,2023,2024\nx,1,2\n", {}, [("x", 1, 2)]),
         ("a,b\n", {}, []),
@@ -180,6 +192,15 @@ def test_a_set_of_files_has_one_schema_whichever_are_read(opened):
     for day in range(1, 5):
         part = session.sql(f"FROM t WHERE day = '2024-01-0{day}'")
         assert (part.types, part.rows) == (whole.types, [row for row in whole.rows if row[4].day == day])
+
+
+def test_each_file_loses_only_its_own_total(opened):
+    files = {
+        "t/a.csv": "k,n\nx,1\ny,2\nSubtotal,3\n,3\n",
+        "t/b.csv": "k,n\n,3\nz,4\n,7\n",
+        "shelduck.yaml": {"tables": {"t": {"files": "t", "totals": "skip"}}},
+    }
+    assert opened(files).sql("FROM t ORDER BY n").rows == [("x", 1), ("y", 2), (None, 3), ("z", 4)]
 
 
 def test_a_type_that_changes_between_files_is_named(opened):

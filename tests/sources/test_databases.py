@@ -146,7 +146,7 @@ def test_a_password_needs_no_escaping_and_a_wrong_one_is_not_shown(database, ope
     database.run(
         "CREATE TABLE t (a int)", "CREATE USER ann IDENTIFIED BY 'p@ss/w\"o''rd =#'", "GRANT SELECT ON t TO ann"
     )
-    database.source |= {"user": "ann", "password": "${PASSWORD}"}
+    database.source |= {"user": "ann", "password": "${PASSWORD}", "url": f"{database.source['url']}?password=old"}
     monkeypatch.setenv("PASSWORD", "not-the-word")
     session = opened(project(database))
     with pytest.raises(SourceError, match="Access denied") as caught:

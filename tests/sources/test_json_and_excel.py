@@ -108,11 +108,12 @@ def test_a_sheet_is_chosen_by_name_in_partitioned_workbooks(opened):
         (two_sheets(), {}, "several sheets. Set sheet to one of: Sheet, Other"),
         (two_sheets(), {"sheet": "Otter"}, "Did you mean Other"),
         (book(["a", "b"], [1, 2], [], [3, "#DIV/0!"]), {}, "row 4, column b: '#DIV/0!' is not a number"),
+        (book(["a", "b"], ["x", 0.1], ["y", 0.2], [], [None, 0.3]), {}, "row 5: '0.3' begins a last row"),
         (book(["a", "b"], [1, "=A2*2"]), {}, "cell B2: a formula has no result"),
         (book(["a", "b"], *[[1, 2]] * 60), {}, "more than the limit of 100 cells"),
         (b"a,b\n1,2\n", {}, "not an .xlsx workbook"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_excel_faults(opened, monkeypatch, content, options, message):
     monkeypatch.setattr(excel, "MAX_CELLS", 100)

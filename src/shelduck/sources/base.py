@@ -1,5 +1,6 @@
 """What the engine needs of any place where data lies."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import NamedTuple, Protocol
@@ -157,6 +158,11 @@ class Table(ABC):
     def version(self, db: Connection) -> Hashable | None:
         """Differs whenever any of the data does. None where there is no telling."""
         return None
+
+
+def unguessable_name() -> str:
+    """A name to attach a source under, which no statement can guess."""
+    return f"__source_{os.urandom(8).hex()}"
 
 
 def describe(db: Connection, query: str) -> Columns:

@@ -1,25 +1,22 @@
 """A table made of files, whose schema is the union of theirs."""
 
-import contextlib
 import time
-import zlib
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 import msgspec
 
-from shelduck.config.loading import write_cache
 from shelduck.config.sources import Location
 from shelduck.errors import SourceError, Unavailable
 from shelduck.sources.base import Columns, Scan, Selection, Source, Table, Values, no_rows
 from shelduck.sources.footers import Footers
-from shelduck.sources.formats import Format, Layout, format_name, format_of
+from shelduck.sources.formats import Format, Layout, format_of, is_parquet
 from shelduck.sources.formats.folders import with_folders
-from shelduck.sources.listing import File, Listing, Partitions, hive_type
+from shelduck.sources.listing import CLOCK_TICK_NS, File, Listing, Partitions, hive_type
+from shelduck.sources.schema_file import SchemaFile
 from shelduck.sql.text import fold, quote
 from shelduck.sql.tree import Connection
 
-_WORTH_SAVING_NS = 15_000_000
 _WORTH_WEIGHING_BYTES = 256_000_000
 _KEPT_SELECTIONS = 64
 
@@ -37,8 +34,7 @@ class FileTable(Table):
     def __init__(self, source: Source, location: Location, listing: Listing, cache: Path | None) -> None:
         self.source, self.keys = source, location.partition_keys
         self._location, self._listing = location, listing
-        self._identity = msgspec.json.encode(location)
-        self._saved = cache and cache / f"schema-{zlib.crc32(self._identity):08x}.json"
+        self._saved = SchemaFile(cache, location, _Schema)
         self._schema: _Schema | None = None
         self._scans: dict[tuple[File, ...], tuple[_Schema, Scan]] = {}
         self._footers = Footers()
@@ -92,8 +88,8 @@ class FileTable(Table):
 
     def _weighed(self, db: Connection, scan: Scan, files: list[File], selection: Selection) -> Scan:
         """Count only the columns that are read, where the files are large enough for that to matter."""
-        parquet = (self._location.format or format_name(files[0].path)) == "parquet"
-        if not parquet or (scan.size or 0) < min(_WORTH_WEIGHING_BYTES, selection.budget // 16):
+        is_small = (scan.size or 0) < min(_WORTH_WEIGHING_BYTES, selection.budget // 16)
+        if is_small or not is_parquet(self._location, files[0].path):
             return scan
         versions = {file.path: (file.version, file.size) for file in files}
         return scan._replace(size=self._footers.weigh(db, versions, selection.reads, selection.budget)[0])
@@ -113,7 +109,7 @@ class FileTable(Table):
     def _current(self, db: Connection, partitions: Partitions, files: list[File] | None) -> _Schema:
         basis: list[Values] = [(file.path, file.version) for file in files or self._ends(partitions)]
         basis += partitions.values if self.keys else ()
-        schema = self._schema or self._load()
+        schema = self._schema or self._saved.load()
         if schema and schema.basis == basis:
             self._schema = schema
             return schema
@@ -128,19 +124,11 @@ class FileTable(Table):
         listed = {fold(key): [values[at] for values in partitions.values] for at, key in enumerate(self.keys)}
         hive = {key: hive_type(listed.get(fold(key)) or [pair[key] for pair in pairs]) for key in pairs[0]}
         layout = self._reader(paths).describe(db, paths, hive)
-        schema = _Schema(basis, started - 20_000_000, hive, layout)
+        schema = _Schema(basis, started - CLOCK_TICK_NS, hive, layout)
         if all(file.settled for file in files):
             self._schema = schema
-            if self._saved and time.time_ns() - started > _WORTH_SAVING_NS:
-                write_cache(self._saved, (self._identity, schema))
+            self._saved.save(schema)
         return schema
-
-    def _load(self) -> _Schema | None:
-        if self._saved:
-            with contextlib.suppress(OSError, msgspec.DecodeError):
-                identity, schema = msgspec.json.decode(self._saved.read_bytes(), type=tuple[bytes, _Schema])
-                return schema if identity == self._identity else None
-        return None
 
 
 def widened(reader: Format, paths: Sequence[str], hive: Columns, own: Layout, whole: Layout) -> str:

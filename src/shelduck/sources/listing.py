@@ -1,13 +1,21 @@
 """Which files a table is made of, and the Hive partitions that they lie in."""
 
 import datetime as dt
+import fnmatch
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from shelduck.sources.base import Values
+from shelduck.sources.formats import format_name
 from shelduck.sql.text import fold
+
+CLOCK_TICK_NS = 20_000_000
+"""Two writes to a file that are closer than this may be given the same time."""
+WILDCARD = re.compile(r"[*?\[]")
+DATA_FILES = "\0"
+"""As the last part of a pattern: every file of a known format. It is how a whole folder is matched."""
 
 
 class File(NamedTuple):
@@ -47,6 +55,15 @@ class Listing(ABC):
 def is_clutter(name: str, part: str) -> bool:
     """What writers leave beside data (`_SUCCESS`, `.crc`, `~$book`), unless this part of a pattern asks for it."""
     return name.startswith((".", "_", "~$")) and "=" not in name and name[:1] != part[:1]
+
+
+def fits(name: str, part: str) -> bool:
+    """Whether a file's or a folder's name matches one part of a pattern."""
+    return format_name(name) is not None if part == DATA_FILES else fnmatch.fnmatchcase(name, part)
+
+
+def in_order(partitions: Iterable[Values]) -> list[Values]:
+    return sorted(partitions, key=lambda values: [value or "" for value in values])
 
 
 def hive_pair(folder: str) -> tuple[str, str | None] | None:

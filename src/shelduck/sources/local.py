@@ -1,8 +1,6 @@
 """Lists files on this machine. A partition's folder is opened only if it is to be read."""
 
-import fnmatch
 import os
-import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,12 +8,19 @@ from typing import NamedTuple
 
 from shelduck.errors import SourceError
 from shelduck.sources.base import Values
-from shelduck.sources.formats import format_name
-from shelduck.sources.listing import File, Listing, Partitions, hive_pairs, is_clutter, values_of
-
-_WILD = re.compile(r"[*?\[]")
-_DATA_FILES = "\0"
-"""Stands for every file of a known format, when a table is a whole folder."""
+from shelduck.sources.listing import (
+    CLOCK_TICK_NS,
+    DATA_FILES,
+    WILDCARD,
+    File,
+    Listing,
+    Partitions,
+    fits,
+    hive_pairs,
+    in_order,
+    is_clutter,
+    values_of,
+)
 
 
 class _Step(NamedTuple):
@@ -28,7 +33,7 @@ class _Step(NamedTuple):
 def local_file(path: str) -> File:
     stat = os.stat(path)
     changed = max(stat.st_mtime_ns, stat.st_ctime_ns)
-    tick = 20_000_000 if stat.st_ctime_ns % 1_000_000_000 else 2_000_000_000
+    tick = CLOCK_TICK_NS if stat.st_ctime_ns % 1_000_000_000 else 2_000_000_000  # some file systems keep whole seconds
     version = f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
     return File(path, stat.st_size, version, changed, time.time_ns() - stat.st_ctime_ns > tick)
 
@@ -36,7 +41,7 @@ def local_file(path: str) -> File:
 def reach(root: str, pattern: str) -> str:
     """The file, or the directory ending in /, that holds all that `pattern` can match."""
     path, rest = _start(root, pattern)
-    if not rest and _WILD.search(path):  # DuckDB reads such a name as an escaped glob
+    if not rest and WILDCARD.search(path):  # DuckDB reads such a name as an escaped glob
         return os.path.dirname(path) + "/"
     return path.rstrip("/") + "/" if rest else path
 
@@ -46,11 +51,11 @@ def _start(root: str, pattern: str) -> _Step:
     parts = pattern.split("/")
     whole = os.path.normpath(os.path.join(root, pattern))
     if os.path.isdir(whole):
-        return _Step(whole, ("**", _DATA_FILES))
-    if not _WILD.search(pattern) or os.path.isfile(whole):
+        return _Step(whole, ("**", DATA_FILES))
+    if not WILDCARD.search(pattern) or os.path.isfile(whole):
         return _Step(whole, ())
-    first = next(at for at, part in enumerate(parts) if _WILD.search(part))
-    rest = [*parts[first:], _DATA_FILES] if parts[-1] == "**" else parts[first:]
+    first = next(at for at, part in enumerate(parts) if WILDCARD.search(part))
+    rest = [*parts[first:], DATA_FILES] if parts[-1] == "**" else parts[first:]
     return _Step(os.path.normpath(os.path.join(root, "/".join(parts[:first]))), tuple(rest))
 
 
@@ -82,7 +87,7 @@ class LocalListing(Listing):
             elif os.path.isfile(step.path):
                 name = os.path.relpath(step.path, self._root)
                 raise SourceError(f"{name} is not under a folder named {'=.../'.join(self._keys)}=...")
-        order = sorted(found, key=lambda values: [value or "" for value in values])
+        order = in_order(found)
         partitions = Partitions(order, [tuple(found[values]) for values in order])
         partitions = known[1] if known and known[1] == partitions else partitions
         self._known = (opened, partitions) if lasting else None
@@ -124,9 +129,7 @@ def _advance(step: _Step) -> Iterator[_Step]:
             if part == "**":
                 if entry.is_dir() and not (entry.is_symlink() and _loops(entry.path)):
                     yield _Step(entry.path, step.rest)
-            elif entry.is_dir() == bool(rest) and (
-                format_name(name) if part == _DATA_FILES else fnmatch.fnmatchcase(name, part)
-            ):
+            elif entry.is_dir() == bool(rest) and fits(name, part):
                 yield _Step(entry.path, rest)
 
 

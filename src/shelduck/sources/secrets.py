@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import msgspec
 
-from shelduck.config.base import substituted
+from shelduck.config.base import substituted, variable
 from shelduck.errors import ConfigError, Unavailable, missing_extra
 
 T = TypeVar("T")
@@ -39,11 +39,8 @@ def scrub(text: str, settings: object) -> str:
         form for value in secrets for form in (value, quote(value, safe=""), unquote(value), value.replace("'", "''"))
     }
     for secret in sorted(filter(None, spellings), key=len, reverse=True):
-        text = (
-            text.replace(secret, "***")
-            if len(secret) > 5
-            else re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
-        )
+        is_short = len(secret) <= 5  # it may well be a part of other words
+        text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text) if is_short else text.replace(secret, "***")
     for shape in _PASSWORDS:
         text = shape.sub(r"\1***", text)
     return text
@@ -71,9 +68,7 @@ def _secrets(item: object, key: str) -> Iterator[str]:
 
 def _value(reference: re.Match[str]) -> str:
     if name := reference["variable"]:
-        if name not in os.environ:
-            raise ConfigError(f"The environment variable {name} is not set.")
-        return os.environ[name]
+        return variable(name)
     history = _fetched.get(reference["id"], [])
     if not history or time.monotonic() - history[-1][0] > _FRESH_SECONDS:
         whole = _fetch(reference["id"])

@@ -36,6 +36,12 @@ class Format(ABC):
         """A query for the files' rows, and its columns. `own` describes these files, `whole` the whole table."""
 
 
+def shown(path: str) -> str:
+    """A file's name, with its folder where that tells files apart."""
+    *_, folder, name = ["", *path.replace("\\", "/").split("/")]
+    return f"{folder}/{name}" if "=" in folder else name
+
+
 def exact_paths(paths: Sequence[str]) -> str:
     """A list in which no name is taken for a pattern."""
     return literal([*map(as_glob, paths)])

@@ -18,7 +18,7 @@ _WHOLE = frozenset({"integer", "long"})
 _CODES = frozenset({"digits", "code"})
 _POINT, _COMMA = frozenset({"decimal", "long decimal", "point"}), frozenset({"comma"})
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|day|dob)([\W_]|$)|_(at|on)$|^[a-z]+[^e]ed$)|[a-z]Date$|日期")
-_WIDER = ({"BIGINT", "DOUBLE"}, "DOUBLE"), ({"DATE", "TIMESTAMP"}, "TIMESTAMP")
+_WIDER = {("BIGINT", "DOUBLE"): "DOUBLE", ("DATE", "TIMESTAMP"): "TIMESTAMP"}
 
 Stored = Literal["number", "text"]
 """How all of a column's values are stored, in a file that stores some as numbers."""
@@ -55,9 +55,7 @@ def joined(one: Reading, other: Reading) -> Reading | None:
     """The reading whose type holds the values of both files, if there is one."""
     if one.kind == other.kind or not one.kind or not other.kind:
         return one if one.kind else other
-    wider = (
-        TEXT if one.coded and other.coded else next((to for pair, to in _WIDER if pair == {one.kind, other.kind}), "")
-    )
+    wider = TEXT if one.coded and other.coded else _WIDER.get((min(one.kind, other.kind), max(one.kind, other.kind)))
     return Reading(wider, "", "", wider == TEXT) if wider else None
 
 

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import duckdb
 
 from shelduck.errors import SourceError
-from shelduck.sources.formats.base import reader_arguments
-from shelduck.sources.formats.grid import Grid, GridFormat, Reader, Survey, shown
+from shelduck.sources.formats.base import reader_arguments, shown
+from shelduck.sources.formats.grid import Grid, GridFormat, Reader, Survey
 from shelduck.sources.formats.header import Header, Row, find_header
 from shelduck.sql.text import literal
 from shelduck.sql.tree import Connection

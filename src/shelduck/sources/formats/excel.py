@@ -4,12 +4,15 @@ import datetime as dt
 import io
 import re
 import warnings
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
+from shelduck.config.sources import Location
 from shelduck.errors import ShelduckError, SourceError, did_you_mean, missing_extra
-from shelduck.sources.formats.base import exact_paths
-from shelduck.sources.formats.grid import Grid, GridFormat, Reader, Survey, how_stored, shown
+from shelduck.sources.formats.base import exact_paths, shown
+from shelduck.sources.formats.grid import Grid, GridFormat, Reader, Survey, how_stored
 from shelduck.sources.formats.header import Row, find_header
 from shelduck.sql.transfer import rows_query
 from shelduck.sql.tree import Connection
@@ -24,8 +27,12 @@ class _Number(str):
 
 
 class Excel(GridFormat):
-    def surveys(self, db: Connection, paths: Sequence[str]) -> Iterable[tuple[Grid, Survey]]:
+    def __init__(self, location: Location) -> None:
+        super().__init__(location)
         self._lines: dict[str, list[int]] = {}
+        """For each file, the sheet's own number of each row that was read."""
+
+    def surveys(self, db: Connection, paths: Sequence[str]) -> Iterable[tuple[Grid, Survey]]:
         for path in paths:
             content = db.execute(f"SELECT content FROM read_blob({exact_paths([path])})").fetchall()[0][0]
             rows, place = self._rows(content, shown(path)), f"{shown(path)}, row"
@@ -52,13 +59,10 @@ class Excel(GridFormat):
 
     def _written(self, cell: str) -> str:
         """Among text with decimal commas, the number 1.234 must not pass for thousands."""
-        return (
-            f"{cell}0" if self.location.decimal == "," and type(cell) is _Number and cell[-4:-3] == "." else str(cell)
-        )
+        looks_like_thousands = self.location.decimal == "," and type(cell) is _Number and cell[-4:-3] == "."
+        return f"{cell}0" if looks_like_thousands else str(cell)
 
     def _rows(self, content: bytes, name: str) -> list[Row]:
-        import zipfile
-
         try:
             from openpyxl import load_workbook
         except ImportError:
@@ -84,7 +88,7 @@ class Excel(GridFormat):
                 raise SourceError(f"{name} has no sheet named {wanted}.{did_you_mean(wanted, titles)}")
             return titles[wanted]
         widths = {
-            sheet: sorted(len(row.filled) for row, _ in zip(_filled_rows(sheet, name), range(_HEAD_ROWS), strict=False))
+            sheet: sorted(len(row.filled) for row in islice(_filled_rows(sheet, name), _HEAD_ROWS))
             for sheet in sheets
             if sheet.sheet_state == "visible"
         }

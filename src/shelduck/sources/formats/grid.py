@@ -3,22 +3,21 @@
 import os
 from abc import abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 import msgspec
 
 from shelduck.errors import SourceError, did_you_mean
 from shelduck.sources.base import Columns, no_rows
-from shelduck.sources.formats import shapes
-from shelduck.sources.formats.base import Format, Layout, reader_arguments
+from shelduck.sources.formats import shapes, totals
+from shelduck.sources.formats.base import Format, Layout, reader_arguments, shown
 from shelduck.sources.formats.columns import TEXT, Chooser, Doubt, Reading, Seen, Stored, joined, likely_shapes
 from shelduck.sources.listing import hive_pairs
 from shelduck.sql.text import fold, literal, quote
 from shelduck.sql.tree import Connection
 
 _SAMPLE_ROWS = 2_000
-_TOTAL = r"(?i)\s*((grand |sub-?)?totals?|sum|summe|gesamt|合\s*计|总\s*计|小\s*计)\s*[:：]?\s*"
 _MARKS = {
     "untidy": "v <> cell",
     "empty": "v = ''",
@@ -97,7 +96,7 @@ class GridFormat(Format):
                     if not (both := joined(reading, own)):
                         problem = f"is {own.kind}, but in {shown(origin)} the column is {reading.kind}."
                         doubt = Doubt((), f"{problem} Correct one of them, or set types: {{{name}: text}}.")
-                        raise self._refusal(db, grid, path, name, doubt)
+                        raise self._value_refusal(db, grid, path, name, doubt)
                     table[fold(name)] = first, both, origin if reading.kind else path
         columns = {name: reading.kind or TEXT for name, reading, _ in table.values()}
         if not columns and not hive:
@@ -134,7 +133,7 @@ class GridFormat(Format):
         return self._count(db, grid, cells)
 
     def _count(self, db: Connection, grid: Grid, cells: dict[str, str], limit: str = "") -> "Survey":
-        names, kind = list(cells), _row_kind(grid) if self.is_sheet else "NULL::VARCHAR"
+        names, kind = list(cells), self._row_kind(grid)
         skipped = f"WHERE {kind} <> 'total'" if self.is_sheet and self.location.totals == "skip" else ""
         listed = ", ".join(f"{cell} AS __v{at}" for at, cell in enumerate([kind, *cells.values()]))
         marks = ", ".join(f"bool_or({test})" for test in _MARKS.values())
@@ -156,10 +155,9 @@ class GridFormat(Format):
         return found
 
     def _part(self, db: Connection, grid: Grid, path: str, seen: dict[str, Seen], hive: Columns) -> _Part:
-        rows, totals = seen[""].counts, self.location.totals
-        if rows["total"] and not totals:
-            problem = "seems to begin a row of totals, which sums would count twice. Set totals: skip or totals: keep."
-            raise self._refusal(db, grid, path, "", Doubt(["total"], problem))
+        if seen[""].counts["total"] and not self.location.totals:
+            is_total = f"{self._row_kind(grid)} = 'total'"
+            raise self._total_refusal(db, grid, path, is_total, "seems to begin a row of totals")
         chooser = Chooser(self.location, list(seen.values()), point=grid.point, keeps_empty=not self.is_sheet)
         columns = {}
         for name, cell in grid.cells.items():
@@ -169,33 +167,53 @@ class GridFormat(Format):
                 elif fold(name) not in map(fold, hive):
                     columns[name] = chooser.reading(name, cell, seen[name], grid.stored.get(name))
             except Doubt as doubt:
-                raise self._refusal(db, grid, path, name, doubt) from None
-        dropped = ["blank"] * bool(rows["blank"]) + ["total"] * (self.is_sheet and totals == "skip")
-        where = f" WHERE NOT list_contains({literal(dropped)}, {_row_kind(grid)})" if dropped else ""
-        return _Part([], grid.reader, where, columns)
+                raise self._value_refusal(db, grid, path, name, doubt) from None
+        kept = self._data_rows(db, grid, path, seen, columns) if self.is_sheet else []
+        return _Part([], grid.reader, f" WHERE {' AND '.join(kept)}" if kept else "", columns)
 
-    def _refusal(self, db: Connection, grid: Grid, path: str, name: str, doubt: Doubt) -> SourceError:
-        cell = grid.cells[name] if name else _label(grid)
-        shape = shapes.shape_of("v", self.location) if name else "kind"
+    def _data_rows(
+        self, db: Connection, grid: Grid, path: str, seen: dict[str, Seen], columns: dict[str, Reading]
+    ) -> list[str]:
+        """The conditions that leave out a sheet's blank rows and its totals."""
+        dropped = ["blank"] if seen[""].counts["blank"] else []
+        dropped += ["total"] if self.location.totals == "skip" else []
+        conditions = [f"NOT list_contains({literal(dropped)}, {self._row_kind(grid)})"] if dropped else []
+        if self.location.totals == "keep":
+            return conditions
+        if is_total := totals.unlabelled_total(db, grid.reader.over([path], {}), grid.cells, columns, seen):
+            if not self.location.totals:
+                problem = "begins a last row that has no label and adds up those above. It seems to be a row of totals"
+                raise self._total_refusal(db, grid, path, is_total, problem)
+            conditions.append(f"NOT ({is_total})")
+        return conditions
+
+    def _row_kind(self, grid: Grid) -> str:
+        return totals.row_kind(grid.cells) if self.is_sheet else "NULL::VARCHAR"
+
+    def _total_refusal(self, db: Connection, grid: Grid, path: str, is_total: str, problem: str) -> SourceError:
+        place, value = self._first(db, grid, path, totals.first_filled(grid.cells), is_total)
+        fix = "Set totals: skip or totals: keep."
+        return SourceError(f"{place}: {value[:80]!r} {problem}, which sums would count twice. {fix}")
+
+    def _value_refusal(self, db: Connection, grid: Grid, path: str, name: str, doubt: Doubt) -> SourceError:
+        shape = shapes.shape_of("__tidy", self.location)
         test = f"list_contains({literal(list(doubt.shapes))}, {shape})" if doubt.shapes else f"{shape} <> 'missing'"
+        place, value = self._first(db, grid, path, grid.cells[name], test)
+        return SourceError(f"{place}, column {name}: {value[:80]!r} {doubt}")
+
+    def _first(self, db: Connection, grid: Grid, path: str, cell: str, test: str) -> tuple[str, str]:
+        """The place and the `cell` of the first row that passes `test`, in which `__tidy` is that cell, tidied."""
         found = db.execute(
-            f"SELECT n, cell FROM (SELECT row_number() OVER () - 1 AS n, {cell}::VARCHAR AS cell,"
-            f" {shapes.tidied('cell')} AS v, {_row_kind(grid) if self.is_sheet else 'NULL'} AS kind"
-            f" FROM {grid.reader.over([path], {})}) WHERE {test} ORDER BY n LIMIT 1"
+            f"SELECT __n, __cell FROM (SELECT *, row_number() OVER () - 1 AS __n, {cell}::VARCHAR AS __cell,"
+            f" {shapes.tidied('__cell')} AS __tidy FROM {grid.reader.over([path], {})})"
+            f" WHERE {test} ORDER BY __n LIMIT 1"
         ).fetchall()
         row, value = found[0] if found else (0, "")
-        place = f"{shown(path)}, {self.locate(db, grid, path, row, value)}" + (f", column {name}" if name else "")
-        return SourceError(f"{place}: {value[:80]!r} {doubt}")
+        return f"{shown(path)}, {self.locate(db, grid, path, row, value)}", value
 
 
 Survey = dict[str, dict[str, Seen]]
 """What each column of each file holds."""
-
-
-def shown(path: str) -> str:
-    """A file's name, with its folder where that tells files apart."""
-    *_, folder, name = ["", *path.replace("\\", "/").split("/")]
-    return f"{folder}/{name}" if "=" in folder else name
 
 
 def how_stored(are_numbers: Mapping[str, Set[bool]]) -> dict[str, Stored]:
@@ -203,32 +221,6 @@ def how_stored(are_numbers: Mapping[str, Set[bool]]) -> dict[str, Stored]:
     if not any(True in flags for flags in are_numbers.values()):
         return {}
     return {name: "number" if True in flags else "text" for name, flags in are_numbers.items() if len(flags) == 1}
-
-
-def distinct(names: Iterable[str], place: str) -> Iterator[str]:
-    """Column names, tidied. Renaming one of two that are alike would let it past a policy on that name."""
-    import unicodedata
-
-    seen = set()
-    for written in names:
-        name = " ".join(unicodedata.normalize("NFC", written).split())
-        if fold(name) in seen:
-            raise SourceError(f"{place}: two columns are named {name}. Rename one.")
-        seen.add(fold(name))
-        yield name
-
-
-def _label(grid: Grid) -> str:
-    filled = [f"nullif({cell}, '')" for cell in list(grid.cells.values())[:3]]
-    return f"coalesce({', '.join(filled)})"
-
-
-def _row_kind(grid: Grid) -> str:
-    label, every = _label(grid), ", ".join(grid.cells.values())
-    return (
-        f"CASE WHEN regexp_full_match({label}, {literal(_TOTAL)}) THEN 'total' WHEN {label} >= '0' THEN 'row'"
-        f" WHEN trim(concat({every}), ' -\xa0') = '' THEN 'blank' ELSE 'row' END"
-    )
 
 
 def _value(reading: Reading | None, name: str, kind: str, part: _Part) -> str:

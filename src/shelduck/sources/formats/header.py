@@ -1,11 +1,12 @@
 """Finds the header among the first rows of a CSV file or a sheet, below any title."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from shelduck.errors import SourceError
-from shelduck.sources.formats.grid import distinct
+from shelduck.sql.text import fold
 
 _DATA = re.compile(r"(?!(19|20)\d\d$)-?\d[\d.,:/ T-]*")
 """A number or a date, which no header has. A year may head a column."""
@@ -57,9 +58,21 @@ def find_header(rows: Sequence[Row], chosen: int | None, place: str) -> Header |
     return Header(at + 1, width, dict(enumerate(distinct(names, f"{place} {line}"), first)))
 
 
+def distinct(names: Iterable[str], place: str) -> Iterator[str]:
+    """Column names, tidied. Renaming one of two that are alike would let it past a policy on that name."""
+    seen = set()
+    for written in names:
+        name = " ".join(unicodedata.normalize("NFC", written).split())
+        if fold(name) in seen:
+            raise SourceError(f"{place}: two columns are named {name}. Rename one.")
+        seen.add(fold(name))
+        yield name
+
+
 def _is_title(rows: Sequence[Row], at: int, widest: int) -> bool:
     filled = rows[at].filled
-    if len(filled) == widest or filled == list(range(1, widest)) != []:  # a data frame's index has no name
+    unnamed_index = bool(filled) and filled == list(range(1, widest))  # as a data frame is saved
+    if len(filled) == widest or unnamed_index:
         return False
     below = rows[at + 1 : at + 2]
     parted = bool(below) and (not below[0].filled or below[0].line > rows[at].line + 1)

@@ -8,8 +8,9 @@ import duckdb
 
 from shelduck.errors import SourceError
 from shelduck.sources.base import Columns, describe
-from shelduck.sources.formats.base import reader_arguments
-from shelduck.sources.formats.grid import Grid, GridFormat, Reader, Survey, distinct, how_stored, shown
+from shelduck.sources.formats.base import reader_arguments, shown
+from shelduck.sources.formats.grid import Grid, GridFormat, Reader, Survey, how_stored
+from shelduck.sources.formats.header import distinct
 from shelduck.sql.text import fold, literal, quote
 from shelduck.sql.tree import Connection
 

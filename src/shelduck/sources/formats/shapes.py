@@ -48,7 +48,8 @@ def specimen(cell: str, likely: Sequence[str], options: FileOptions) -> str:
     """SQL that puts one value in the place of all of a `likely` shape, which is far quicker than sorting each."""
     tests = [f"WHEN {is_missing(cell, options)} THEN {cell}"] if options.nulls else []
     if "text" in likely:
-        tests.append(f"WHEN {cell} <> '' THEN if({tidied(cell)} = {cell}, 'a b', ' a b')")
+        text = f"CASE {tidied(cell)} WHEN {cell} THEN 'a b' WHEN '' THEN ' ' ELSE ' a b' END"
+        tests.append(f"WHEN {cell} <> '' THEN {text}")
     for shape in likely:
         if shape in _SPECIMENS:
             pattern, value = _SPECIMENS[shape]

@@ -8,7 +8,7 @@ from shelduck.config.base import expand
 from shelduck.config.databases import DuckDBSource, SQLiteSource
 from shelduck.config.sources import Location
 from shelduck.errors import Unavailable
-from shelduck.sources.base import Columns, Scan, Selection, Source, Table, describe
+from shelduck.sources.base import Columns, Scan, Selection, Source, Table, describe, unguessable_name
 from shelduck.sources.listing import File
 from shelduck.sources.local import local_file
 from shelduck.sources.registry import Context
@@ -29,7 +29,7 @@ class DatabaseFile(Source):
 
     def __init__(self, name: str, settings: DuckDBSource | SQLiteSource, config: Config) -> None:
         self.name, self.config, self._settings = name, config, settings
-        self.catalog = f"__source_{os.urandom(8).hex()}"  # no statement can guess it
+        self.catalog = unguessable_name()
 
     @property
     def _path(self) -> str:

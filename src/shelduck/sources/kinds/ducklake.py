@@ -46,6 +46,10 @@ class DuckLake(Lake):
         return place if place.startswith(("postgres:", "s3://")) else self._local(place)
 
     @property
+    def _is_local(self) -> bool:
+        return not self._place.startswith(("postgres:", "s3://"))
+
+    @property
     def metadata_schema(self) -> str | None:
         return self._written.metadata_schema
 
@@ -58,18 +62,17 @@ class DuckLake(Lake):
         self.objects.install(db)
         self._attach(db, None)
         with self.reaching():
-            self._data = db.execute(f"SELECT data_path FROM ducklake_settings({literal(self.catalog)})").fetchall()[0][
-                0
-            ]
+            query = f"SELECT data_path FROM ducklake_settings({literal(self.catalog)})"
+            self._data = db.execute(query).fetchall()[0][0]
         self.rest(db, None)
 
     def allowed(self) -> list[str]:
-        place = self._place  # on S3, only the files that a table has published can be opened
-        files = [] if ":" in place[2:] else [place + end for end in ("", ".wal", ".wal.checkpoint", ".wal.recovery")]
-        return ["s3://", self._data.rstrip("/") + "/", *files]
+        """On S3, only the files that a table has published can be opened."""
+        endings = ("", ".wal", ".wal.checkpoint", ".wal.recovery") if self._is_local else ()
+        return ["s3://", self._data.rstrip("/") + "/", *(self._place + ending for ending in endings)]
 
     def rest(self, db: Connection, state: Hashable) -> Hashable:
-        if ":" not in self._place[2:]:  # its lock would keep writers out
+        if self._is_local:  # its lock would keep writers out
             db.execute(f"DETACH DATABASE IF EXISTS {self.catalog}")
         return None
 
@@ -80,12 +83,11 @@ class DuckLake(Lake):
         self.current(db)
         where = f"database_name = {literal(self.catalog)} AND schema_name = {literal(schema)}"
         with self.reaching():
-            return sorted(
-                row[0] for row in db.execute(f"SELECT table_name FROM duckdb_tables() WHERE {where}").fetchall()
-            )
+            rows = db.execute(f"SELECT table_name FROM duckdb_tables() WHERE {where}").fetchall()
+        return sorted(name for (name,) in rows)
 
     def current(self, db: Connection) -> str:
-        """Have the catalog attached as it is now. Gives the version of its file, if it is one."""
+        """Have the catalog attached as it is now. Gives the name of the database of its own tables."""
         attached = db.execute(
             f"SELECT database_name FROM duckdb_databases() WHERE starts_with(database_name, '{self.catalog}_v')"
             f" AND EXISTS (FROM duckdb_databases() WHERE database_name = '{self.catalog}')"
@@ -99,49 +101,51 @@ class DuckLake(Lake):
         place, data = self._place, resolve(self._written.data)
         with tempfile.TemporaryDirectory(prefix="shelduck-") as folder:
             store, copy = self.store_of(place), Path(folder, "catalog")
-            if old := store.head(place) if (distant := place.startswith("s3://")) else None:
+            on_s3 = place.startswith("s3://")
+            if old := store.head(place) if on_s3 else None:
                 copy.write_bytes(store.read(old, 0, old.size))
             options: dict[str, object] = {"METADATA_SCHEMA": self._written.metadata_schema}
             options["DATA_PATH"] = data if not data or "://" in data else self._local(data)
             options["CREATE_IF_NOT_EXISTS"] = bool(data)
             with self.reaching():
-                db.execute(
-                    f"ATTACH {literal(f'ducklake:{copy if distant else place}')} AS {self.catalog} ({listed(options)})"
-                )
+                target = f"ducklake:{copy if on_s3 else place}"
+                db.execute(f"ATTACH {literal(target)} AS {self.catalog} ({listed(options)})")
             yield
             db.execute(f"DETACH {self.catalog}")
-            if distant:
+            if on_s3:
                 store.replace(place, copy.read_bytes(), old)
 
     def _local(self, path: str) -> str:
         return os.path.realpath(os.path.join(self.context.config.root, os.path.expanduser(path)))
 
     def _load(self, db: Connection) -> None:
-        for extension in ("httpfs", "ducklake", *["postgres_scanner"] * self._place.startswith("postgres:")):
-            load_extension(db, extension)
+        load_extension(db, "httpfs")
+        load_extension(db, "ducklake")
+        if self._place.startswith("postgres:"):
+            load_extension(db, "postgres_scanner")
 
     def _attach(self, db: Connection, attached: str | None) -> str:
         """Gives the name of the catalog's own tables' database, which holds the version of its file."""
-        place, version = self._place, ""
+        place, version, blob = self._place, "", None
         if place.startswith("s3://"):
             store = self.store_of(place)
             if not (entry := store.head(place)):
                 raise Unavailable(f"The source {self.name} has no catalog at {self._written.catalog}.")
-            place, version = pinned(entry), entry.tag
-        elif not place.startswith("postgres:"):
+            place, version, blob = pinned(entry), entry.tag, Blob(store, entry)
+        elif self._is_local:
             if not os.path.isfile(place):
                 raise Unavailable(f"The source {self.name} has no catalog at {self._written.catalog}.")
             files = [local_file(name) for name in (place, f"{place}.wal") if os.path.exists(name)]
             version = "".join(file.version if file.settled else os.urandom(4).hex() for file in files)
         name = f"{self.catalog}_v{version.encode().hex()}"
         if name != attached:
-            if place.startswith("s3://"):
-                self.objects.publish(self, {place: (blob := Blob(store, entry))})  # type: ignore[arg-type]
+            if blob:
+                self.objects.publish(self, {place: blob})
                 self.objects.ranges.request(blob, [(0, min(blob.entry.size, 16_000_000))])
             options = {"READ_ONLY": True, "METADATA_CATALOG": name, "METADATA_SCHEMA": self._written.metadata_schema}
             with self.reaching():
                 db.execute(f"DETACH DATABASE IF EXISTS {self.catalog}")
-                db.execute(f"ATTACH {literal(f'ducklake:{place}')} AS {self.catalog} ({listed({**options})})")
+                db.execute(f"ATTACH {literal(f'ducklake:{place}')} AS {self.catalog} ({listed(options)})")
         return name
 
 
@@ -229,9 +233,8 @@ def _spans(spec: dict[int, tuple[str, str]], values: dict[int, str | None], colu
             spans[key] = own["identity"], own["identity"]
         elif units := list(takewhile(own.get, UNITS)):
             with contextlib.suppress(ValueError, OverflowError):
-                year, month, day, hour = (
-                    int(own[unit] or 0) if unit in units else int(unit != "hour") for unit in UNITS
-                )
+                known = {"month": 1, "day": 1, "hour": 0} | {unit: int(own[unit] or 0) for unit in units}
+                start = dt.datetime(known["year"], known["month"], known["day"], known["hour"])
                 slack = _ANY_ZONE if "ZONE" in columns[key] else dt.timedelta()
-                spans[key] = period(dt.datetime(year, month, day, hour), units[-1], columns[key], slack)
+                spans[key] = period(start, units[-1], columns[key], slack)
     return spans

@@ -77,9 +77,8 @@ class Iceberg(Lake):
                 if not self._attached or self._attached[0] != (settings, keys):
                     db = duckdb.connect(config={**OFFLINE, "threads": 1, "allow_persistent_secrets": False})
                     # This spares the look-up of a table's name. Its load response is requested every time.
-                    self._attach(
-                        db, settings, {"READ_ONLY": True, "MAX_TABLE_STALENESS": None if DUCKDB_2 else "1 hour"}
-                    )
+                    staleness = None if DUCKDB_2 else "1 hour"
+                    self._attach(db, settings, {"READ_ONLY": True, "MAX_TABLE_STALENESS": staleness})
                     self._attached = (settings, keys), db
                 cursor = self._attached[1].cursor()
             with cursor:
@@ -88,7 +87,8 @@ class Iceberg(Lake):
     @contextlib.contextmanager
     def writing(self, db: Connection) -> Iterator[None]:
         settings = self.rest_settings()
-        with self.reaching(*(self.store.credentials() if settings.signing else None) or ()):
+        keys = self.store.credentials() if settings.signing else None
+        with self.reaching(*keys or ()):
             self._attach(db, settings, {"READ_ONLY": False, "DISABLE_MULTI_TABLE_COMMIT": True})
         yield
         db.execute(f"DETACH {self.catalog}")
@@ -164,10 +164,9 @@ class _IcebergTable(LakeTable):
         """Use the credentials that the catalog lends. They differ each time, and a change costs new connections."""
         if "s3.access-key-id" not in config or (self._loan and time.monotonic() - self._loan[0] < _LOAN_SECONDS):
             return
-        store = (
-            self._loan[1]
-            if self._loan
-            else self.source.store.like(config.get("s3.endpoint"), config.get("client.region"))
-        )
+        if self._loan:
+            store = self._loan[1]
+        else:
+            store = self.source.store.like(config.get("s3.endpoint"), config.get("client.region"))
         store.keys = Keys(config["s3.access-key-id"], config["s3.secret-access-key"], config.get("s3.session-token"))
         self._loan = time.monotonic(), store

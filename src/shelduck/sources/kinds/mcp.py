@@ -160,9 +160,6 @@ class _SigV4(httpx2.Auth):
 
 
 def _writes(tool: Tool) -> bool:
-    hints = tool.annotations
-    return (
-        hints is not None
-        and not hints.read_only_hint
-        and (hints.read_only_hint is False or bool(hints.destructive_hint))
-    )
+    if not (hints := tool.annotations) or hints.read_only_hint:
+        return False
+    return hints.read_only_hint is False or bool(hints.destructive_hint)

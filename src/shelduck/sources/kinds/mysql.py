@@ -4,8 +4,8 @@ import re
 
 from shelduck.config.databases import MySQLSource
 from shelduck.sources.base import Source
+from shelduck.sources.database_server import Column, ServerSource
 from shelduck.sources.registry import Context
-from shelduck.sources.server import Column, ServerSource
 from shelduck.sql.text import literal, quote
 from shelduck.sql.tree import Connection
 

@@ -6,8 +6,8 @@ import duckdb
 
 from shelduck.config.databases import PostgresSource
 from shelduck.sources.base import Source
+from shelduck.sources.database_server import Column, ServerSource
 from shelduck.sources.registry import Context
-from shelduck.sources.server import Column, ServerSource
 from shelduck.sql.tree import Connection
 
 # The extension compares text in the "C" collation, which is DuckDB's order if the bytes are UTF-8. It does not escape

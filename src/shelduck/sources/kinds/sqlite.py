@@ -123,9 +123,8 @@ class _SQLiteTable(Table):
         source, files, name = self.source, self.source.files(), literal(self._name)
         if (known := self._known) and known.files == files and all(file.settled for file in files):
             return known
-        if not (
-            declared := source.ask(db, f"SELECT name, upper(type) FROM pragma_table_xinfo({name}) WHERE hidden <> 1")
-        ):
+        declared = source.ask(db, f"SELECT name, upper(type) FROM pragma_table_xinfo({name}) WHERE hidden <> 1")
+        if not declared:
             hint = did_you_mean(self._name, source.table_names(db, "main"))
             raise SourceError(f"The source {source.name} has no table {self._name}.{hint}")
         columns = {

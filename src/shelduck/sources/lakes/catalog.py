@@ -1,17 +1,16 @@
 """A lake catalog, and a table of one."""
 
 import contextlib
-import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 import duckdb
 
 from shelduck.config.lakes import Catalog
 from shelduck.errors import ShelduckError, Unavailable
-from shelduck.sources.base import TRUSTED_SECONDS, Columns, Scan, Selection, Source, Table, no_rows
+from shelduck.sources.base import TRUSTED_SECONDS, Columns, Scan, Selection, Source, Table, no_rows, unguessable_name
 from shelduck.sources.extensions import load_extension
 from shelduck.sources.lakes.partitions import DataFile, narrowing, select
 from shelduck.sources.registry import Context
@@ -38,7 +37,7 @@ class Lake(Source, ABC):
 
     def __init__(self, name: str, settings: Catalog, context: Context) -> None:
         self.name, self.context = name, context
-        self.catalog = f"__source_{os.urandom(8).hex()}"  # no statement can guess it
+        self.catalog = unguessable_name()
         self.objects = context.sources.objects()
         self.store = Store(name, settings, context.config.settings.limits.statement_seconds)
         self._written = settings
@@ -46,9 +45,9 @@ class Lake(Source, ABC):
     def store_of(self, url: str) -> Store:
         """The catalog's own way to S3 if it was given one, else that of the source whose scope holds the URL."""
         own = self._written
-        declared = (
-            None if own.endpoint or own.profile or own.access_key_id or own.anonymous else self.context.sources.s3(url)
-        )
+        if own.endpoint or own.profile or own.access_key_id or own.anonymous:
+            return self.store
+        declared = self.context.sources.s3(url)
         return declared.store if declared else self.store
 
     @property
@@ -85,7 +84,7 @@ def create_secret(db: Connection, name: str, store: Store, scope: str = "s3://")
     db.execute(f"CREATE OR REPLACE SECRET {name} (TYPE s3, {listed(options)})")
 
 
-def listed(options: dict[str, object]) -> str:
+def listed(options: Mapping[str, object]) -> str:
     return ", ".join(f"{key} {literal(value)}" for key, value in options.items() if value is not None)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from shelduck.sources.base import Columns, Selection, Values
+from shelduck.sources.listing import in_order
 from shelduck.sql.text import literal, quote
 
 UNITS = ("year", "month", "day", "hour")
@@ -48,7 +49,7 @@ def select(files: Sequence[DataFile], keys: Columns, selection: Selection) -> tu
             placed.setdefault(values, []).append(file)
         else:
             strays.append(file)
-    order = sorted(placed, key=lambda values: [value or "" for value in values])
+    order = in_order(placed)
     chosen = selection.choose(keys, order, spanned)
     return [*(file for at in chosen for file in placed[order[at]]), *strays], len(chosen) + bool(strays)
 

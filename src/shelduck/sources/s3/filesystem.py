@@ -16,6 +16,9 @@ try:
 except ImportError:
     raise missing_extra("Reading S3 or a lake", "lake") from None
 
+_LOGS = (".wal", ".checkpoint", ".recovery")
+"""What DuckDB looks for beside a database file. A DuckLake catalog on S3 has none."""
+
 
 class FileSystem(AbstractFileSystem):  # type: ignore[misc]
     protocol = ("s3", "s3a", "s3n")
@@ -37,7 +40,7 @@ class FileSystem(AbstractFileSystem):  # type: ignore[misc]
         return name
 
     def isfile(self, path: str) -> bool:
-        return not path.endswith((".wal", ".checkpoint", ".recovery")) and self._objects.find(path) is not None
+        return not path.endswith(_LOGS) and self._objects.find(path) is not None
 
     def isdir(self, path: str) -> bool:
         return False
@@ -52,7 +55,7 @@ class FileSystem(AbstractFileSystem):  # type: ignore[misc]
     def open(self, path: str, mode: str = "rb", *_: Any, **__: Any) -> "_Reader":
         if mode != "rb":
             raise Unavailable("Sources are read-only.")
-        if path.endswith((".wal", ".checkpoint", ".recovery")):
+        if path.endswith(_LOGS):
             raise FileNotFoundError(path)
         return _Reader(self._objects, self._objects.required(path))
 

@@ -1,14 +1,10 @@
 """A file, a folder or a glob on S3."""
 
-import fnmatch
-import re
 from collections.abc import Iterable, Sequence
 
 from shelduck.sources.formats import format_name
-from shelduck.sources.listing import is_clutter
+from shelduck.sources.listing import DATA_FILES, WILDCARD, fits, is_clutter
 from shelduck.sources.s3.store import Entry, Store
-
-_DATA_FILES = "\0"
 
 
 class Pattern:
@@ -16,13 +12,13 @@ class Pattern:
 
     def __init__(self, url: str, *, any_ending: bool = True) -> None:
         parts = url.removeprefix("s3://").split("/")
-        first = next((at for at, part in enumerate(parts) if re.search(r"[*?\[]", part)), None)
+        first = next((at for at, part in enumerate(parts) if WILDCARD.search(part)), None)
         self.exact = url if first is None and parts[1:] and parts[-1] and (any_ending or format_name(url)) else None
         if first is None:
             first = len(parts) - bool(self.exact or not parts[-1])
             parts = parts if self.exact else [*parts[:first], "**"]
         self.base = f"s3://{'/'.join(parts[:first])}/"
-        self._parts = [*parts[first:], _DATA_FILES] if parts[-1] == "**" else parts[first:]
+        self._parts = [*parts[first:], DATA_FILES] if parts[-1] == "**" else parts[first:]
 
     def files(self, store: Store) -> list[Entry]:
         if self.exact:
@@ -44,5 +40,4 @@ def _matches(names: Sequence[str], parts: Sequence[str], whole: bool) -> bool:
     name, part = names[0], parts[0]
     if part == "**":
         return _matches(names, parts[1:], whole) or (not is_clutter(name, part) and _matches(names[1:], parts, whole))
-    fits = format_name(name) if part == _DATA_FILES else fnmatch.fnmatchcase(name, part)
-    return bool(fits) and not is_clutter(name, part) and _matches(names[1:], parts[1:], whole)
+    return fits(name, part) and not is_clutter(name, part) and _matches(names[1:], parts[1:], whole)

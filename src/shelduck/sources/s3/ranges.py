@@ -2,6 +2,7 @@
 
 import bisect
 import hashlib
+import math
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable
@@ -110,8 +111,8 @@ def _next_range(start: int, end: int, room: Range, saved: list[Range]) -> Range:
                 return first, last
             if start < first:
                 end = min(end, first)
-    requests = -((start - end) // _REQUEST_BYTES)
-    return start, start - (start - end) // requests
+    requests = math.ceil((end - start) / _REQUEST_BYTES)
+    return start, start + math.ceil((end - start) / requests)
 
 
 def _joined(ranges: Iterable[Range]) -> list[Range]:

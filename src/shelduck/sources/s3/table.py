@@ -2,7 +2,6 @@
 
 import contextlib
 import time
-import zlib
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,16 +9,16 @@ from typing import NamedTuple
 import duckdb
 import msgspec
 
-from shelduck.config.loading import write_cache
 from shelduck.config.sources import Location
 from shelduck.errors import ShelduckError, Unavailable
 from shelduck.sources.base import TRUSTED_SECONDS, Columns, Scan, Selection, Source, Table, Values, describe, no_rows
 from shelduck.sources.files import widened
-from shelduck.sources.formats import Layout, format_name, format_of
+from shelduck.sources.formats import Layout, format_of, is_parquet
 from shelduck.sources.listing import hive_type
 from shelduck.sources.s3.objects import Objects, pinned
 from shelduck.sources.s3.store import Entry
 from shelduck.sources.s3.walk import Level, Request, Root, Walk, hive_values
+from shelduck.sources.schema_file import SchemaFile
 from shelduck.sql.text import fold
 from shelduck.sql.tree import Connection
 
@@ -53,9 +52,10 @@ class S3Files(Table):
     ) -> None:
         self.source, self.keys = source, location.partition_keys
         self._location, self._roots, self._objects = location, roots, objects
-        self._identity = msgspec.json.encode((location, [store.endpoint for store, _ in roots]))
-        self._saved = cache and cache / f"schema-{zlib.crc32(self._identity):08x}.json"
-        self._schema, self._checked = self._load()
+        self._saved = SchemaFile(cache, (location, [store.endpoint for store, _ in roots]), tuple[_Schema, float])
+        saved = self._saved.load()
+        self._schema: _Schema | None = saved[0] if saved else None
+        self._checked = saved[1] if saved else 0.0
         self._trails: dict[str, _Trail] = {}
         self._layouts: dict[Hashable, Layout] = {}
 
@@ -73,26 +73,37 @@ class S3Files(Table):
         walk = self._walk()
         schema = self._schema or self._learn(db, walk)
         question = selection.predicate if self.keys else ""
-        early = None
-        if trail := self._trails.get(question):
+        trail, scan = self._trails.get(question), None
+        if trail:
             walk.start(trail.requests)
-            with contextlib.suppress(ShelduckError, duckdb.IOException):
-                if (tuple(trail.files), *schema.hive.items()) in self._layouts:
-                    early = self._scan(db, schema, trail.files, selection)
-                    selection.meanwhile(early)
-        count = None
+            scan = self._likely_scan(db, schema, trail.files, selection)
         if self.keys:
             files, count = walk.chosen(selection, schema.levels, lambda values: self._key_types(schema, values))
         else:
-            files = walk.whole()
-        if not (early and trail and trail.files == files):
-            tags = {entry.url: entry for entry in schema.basis}
-            if any(tags.get(e.url, e) != e for e in files) if self.keys else files != schema.basis:
+            files, count = walk.whole(), None
+        if not (scan and trail and trail.files == files):
+            if self._is_outdated(schema, files):
                 self._learn(db, walk)
-            early = self._scan(db, self._schema or schema, files, selection)
+            scan = self._scan(db, self._schema or schema, files, selection)
         self._trails = self._trails if len(self._trails) < _KEPT_SELECTIONS else {}
         self._trails[question] = _Trail(walk.requests, files)
-        return early._replace(partitions=count)
+        return scan._replace(partitions=count)
+
+    def _likely_scan(self, db: Connection, schema: _Schema, files: list[Entry], selection: Selection) -> Scan | None:
+        """Of the files that were read last time, so that fetching starts while they are being listed again."""
+        if (tuple(files), *schema.hive.items()) in self._layouts:
+            with contextlib.suppress(ShelduckError, duckdb.IOException):  # if it matters, it happens again
+                scan = self._scan(db, schema, files, selection)
+                selection.meanwhile(scan)
+                return scan
+        return None
+
+    def _is_outdated(self, schema: _Schema, files: list[Entry]) -> bool:
+        """Whether the files to be read show a change to those that the schema was learnt from."""
+        if not self.keys:
+            return files != schema.basis
+        learnt = {entry.url: entry for entry in schema.basis}
+        return any(learnt.get(entry.url, entry) != entry for entry in files)
 
     def _walk(self) -> Walk:
         return Walk(self._objects.ranges.pool, self._roots, self.keys)
@@ -106,7 +117,7 @@ class S3Files(Table):
             return Scan(no_rows(schema.layout.columns), schema.layout.columns, {}, size=0)
         sizes = {pinned(entry): entry.size for entry in files}
         size, start = sum(sizes.values()), None
-        if self._is_parquet(files):
+        if is_parquet(self._location, files[0].url):
             size, start = self._objects.weigh(db, sizes, selection.reads, selection)
         selection.afford(size)
         pairs = self._pairs(files)
@@ -125,9 +136,6 @@ class S3Files(Table):
         query = widened(format_of(self._location, list(sizes)), list(sizes), hive, own, schema.layout)
         return Scan(query, schema.layout.columns, {e.url: e.tag for e in files}, size=size, start=start)
 
-    def _is_parquet(self, files: list[Entry]) -> bool:
-        return (self._location.format or format_name(files[0].url)) == "parquet"
-
     def _pairs(self, files: list[Entry]) -> list[dict[str, str | None]]:
         pairs = [hive_values(entry.url) for entry in files]
         if any(pair.keys() != pairs[0].keys() for pair in pairs):
@@ -138,7 +146,7 @@ class S3Files(Table):
         key = (tuple(files), *hive.items())
         if not (layout := self._layouts.get(key)):
             paths = [pinned(entry) for entry in files]
-            if self._is_parquet(files):
+            if is_parquet(self._location, files[0].url):
                 self._objects.request_footers(paths)
             layout = format_of(self._location, paths).describe(db, paths, hive)
             self._layouts = (self._layouts if len(self._layouts) < _KEPT_SELECTIONS else {}) | {key: layout}
@@ -159,19 +167,8 @@ class S3Files(Table):
 
     def _keep(self, schema: _Schema) -> _Schema:
         self._schema = schema
-        if self._saved:
-            body = msgspec.json.encode((self._identity, schema, self._checked))
-            write_cache(self._saved, (zlib.crc32(body), msgspec.Raw(body)))
+        self._saved.save((schema, self._checked))
         return schema
-
-    def _load(self) -> tuple[_Schema | None, float]:
-        if self._saved:
-            with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
-                checksum, body = msgspec.json.decode(self._saved.read_bytes(), type=tuple[int, msgspec.Raw])
-                identity, schema, checked = msgspec.json.decode(body, type=tuple[bytes, _Schema, float])
-                if checksum == zlib.crc32(body) and identity == self._identity:
-                    return schema, checked
-        return None, 0
 
 
 def _fitted(kind: str | None, values: Sequence[str | None]) -> str:
@@ -188,8 +185,6 @@ def _extended(db: Connection, layout: Layout, extra: Columns) -> Layout:
 
 
 def _union(db: Connection, first: Columns, second: Columns) -> Columns:
-    return (
-        describe(db, f"({no_rows(first)}) UNION ALL BY NAME ({no_rows(second)})")
-        if first and second
-        else first | second
-    )
+    if not (first and second):
+        return first | second
+    return describe(db, f"({no_rows(first)}) UNION ALL BY NAME ({no_rows(second)})")

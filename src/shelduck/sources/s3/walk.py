@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from shelduck.errors import Unavailable
 from shelduck.sources.base import Columns, Selection, Values
-from shelduck.sources.listing import hive_pair, hive_pairs, values_of
+from shelduck.sources.listing import hive_pair, hive_pairs, in_order, values_of
 from shelduck.sources.s3.pattern import Pattern
 from shelduck.sources.s3.store import Entry, Store
 from shelduck.sql.text import fold
@@ -73,12 +73,12 @@ class Walk:
         for root, own in zip(self._roots, levels, strict=True):
             for folder, values in self._partitions(root, own, selection, types([])).items():
                 places.setdefault(values, []).append((root, folder))
-        order = sorted(places, key=lambda values: [value or "" for value in values])
+        order = in_order(places)
         chosen = [(order[at], *place) for at in selection.choose(types(order), order) for place in places[order[at]]]
         listed = self._ask([(store.tree, folder) for _, (store, _), folder in chosen])
-        found = {
-            e: values for (values, root, _), all in zip(chosen, listed, strict=True) for e in root[1].matching(all)
-        }
+        found: dict[Entry, Values] = {}
+        for (values, (_, pattern), _), entries in zip(chosen, listed, strict=True):
+            found |= dict.fromkeys(pattern.matching(entries), values)
         return sorted(found), len(set(found.values()))
 
     def _ask(self, requests: Sequence[Request]) -> list[Any]:

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from shelduck.config.databases import Server
 from shelduck.config.settings import Settings
 from shelduck.config.sources import Location
 from shelduck.errors import ConfigError, SourceError, Unavailable, did_you_mean
-from shelduck.sources.base import Columns, Scan, Selection, Source, Table, describe
+from shelduck.sources.base import Columns, Scan, Selection, Source, Table, describe, unguessable_name
 from shelduck.sources.extensions import load_extension
 from shelduck.sources.secrets import resolve, scrub
 from shelduck.sql.text import literal, quote
@@ -46,7 +45,7 @@ class ServerSource(Source, ABC):
 
     def __init__(self, name: str, settings: Server, project: Settings) -> None:
         self.name, self.project = name, project
-        self.catalog = f"__source_{os.urandom(8).hex()}"  # no statement can guess it
+        self.catalog = unguessable_name()
         self.statement = 0
         """Differs for each statement."""
         self._settings, self._numbers = settings, itertools.count(1)
@@ -120,13 +119,14 @@ class ServerSource(Source, ABC):
         with contextlib.suppress(ValueError):
             url = urlsplit(settings.url)
             parameters = self.defaults | dict(parse_qsl(url.query))
+            password = parameters.pop("password", unquote(url.password or ""))
             if url.scheme in self.schemes and "@" not in url.path + url.fragment:
                 return {
                     "HOST": unquote(url.hostname or ""),
                     "PORT": url.port,
                     "DATABASE": unquote(url.path[1:]),
                     "USER": settings.user or unquote(url.username or ""),
-                    "PASSWORD": settings.password or parameters.pop("password", unquote(url.password or "")),
+                    "PASSWORD": settings.password or password,
                 }, parameters
         raise ConfigError(
             f"The url of the source {self.name} must be {self.schemes[0]}://USER@HOST:PORT/DATABASE."
