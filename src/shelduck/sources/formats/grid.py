@@ -168,24 +168,25 @@ class GridFormat(Format):
                     columns[name] = chooser.reading(name, cell, seen[name], grid.stored.get(name))
             except Doubt as doubt:
                 raise self._value_refusal(db, grid, path, name, doubt) from None
-        kept = self._data_rows(db, grid, path, seen, columns) if self.is_sheet else []
-        return _Part([], grid.reader, f" WHERE {' AND '.join(kept)}" if kept else "", columns)
+        where = self._only_data(db, grid, path, seen, columns) if self.is_sheet else ""
+        return _Part([], grid.reader, where, columns)
 
-    def _data_rows(
+    def _only_data(
         self, db: Connection, grid: Grid, path: str, seen: dict[str, Seen], columns: dict[str, Reading]
-    ) -> list[str]:
-        """The conditions that leave out a sheet's blank rows and its totals."""
+    ) -> str:
+        """A WHERE clause that leaves out a sheet's blank rows and its totals, if it needs one."""
         dropped = ["blank"] if seen[""].counts["blank"] else []
         dropped += ["total"] if self.location.totals == "skip" else []
-        conditions = [f"NOT list_contains({literal(dropped)}, {self._row_kind(grid)})"] if dropped else []
+        where = f" WHERE NOT list_contains({literal(dropped)}, {self._row_kind(grid)})" if dropped else ""
         if self.location.totals == "keep":
-            return conditions
-        if is_total := totals.unlabelled_total(db, grid.reader.over([path], {}), grid.cells, columns, seen):
-            if not self.location.totals:
-                problem = "begins a last row that has no label and adds up those above. It seems to be a row of totals"
-                raise self._total_refusal(db, grid, path, is_total, problem)
-            conditions.append(f"NOT ({is_total})")
-        return conditions
+            return where
+        data = f"FROM {grid.reader.over([path], {})}{where}"
+        if not (is_total := totals.unlabelled_total(db, data, grid.cells, columns, seen)):
+            return where
+        if self.location.totals == "skip":
+            return f"{where} AND NOT ({is_total})"
+        problem = "begins a last row that has no label and adds up those above. It seems to be a row of totals"
+        raise self._total_refusal(db, grid, path, is_total, problem)
 
     def _row_kind(self, grid: Grid) -> str:
         return totals.row_kind(grid.cells) if self.is_sheet else "NULL::VARCHAR"

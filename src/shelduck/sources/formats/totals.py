@@ -29,11 +29,12 @@ def row_kind(cells: Mapping[str, str]) -> str:
 
 
 def unlabelled_total(
-    db: Connection, relation: str, cells: Mapping[str, str], columns: Mapping[str, Reading], seen: Mapping[str, Seen]
+    db: Connection, data: str, cells: Mapping[str, str], columns: Mapping[str, Reading], seen: Mapping[str, Seen]
 ) -> str | None:
     """A condition that holds for one file's last row, if that has only numbers and sums up the rows above it.
 
-    The file is read again only if its survey, `seen`, shows a gap in every column that could hold a label.
+    `data` is a query for its rows, without blank ones and labelled totals. It is run only if the survey, `seen`,
+    shows a gap in every column that could hold a label.
     """
     rows = seen[""].counts
     numbers = [name for name, reading in columns.items() if reading.kind.startswith(_NUMBERS)]
@@ -42,10 +43,9 @@ def unlabelled_total(
     if rows["row"] < 3 or not numbers or not gapped or not labels <= gapped:
         return None
 
-    data = f"FROM {relation} WHERE {row_kind(cells)} = 'row'"
     values = {name: f"try_cast({r.value} AS DOUBLE)" if name in numbers else r.value for name, r in columns.items()}
     whole = f"[{', '.join(cells.values())}]"
-    query = f"SELECT {whole}, {', '.join(values.values())} {data} LIMIT 1 OFFSET {rows['row'] - 1}"
+    query = f"SELECT {whole}, {', '.join(values.values())} FROM ({data} LIMIT 1 OFFSET {rows['row'] - 1})"
     written, *last = db.execute(query).fetchall()[0]
     filled = {name: value for name, value in zip(columns, last, strict=True) if value is not None}
     if not filled or len(filled) == len(columns) or not labels.isdisjoint(filled):
@@ -56,7 +56,7 @@ def unlabelled_total(
     tested, fewest = ([first], 3) if first in filled else (list(filled), 2)
     is_last = f"{whole} IS NOT DISTINCT FROM {literal(written)}"
     sums = ", ".join(f"[sum({values[name]}), count(nullif({values[name]}, 0))]" for name in tested)
-    above = db.execute(f"SELECT {sums} {data} AND NOT ({is_last})").fetchall()[0]
+    above = db.execute(f"SELECT {sums} FROM ({data}) WHERE NOT ({is_last})").fetchall()[0]
     for name, (total, terms) in zip(tested, above, strict=True):
         if terms >= fewest and total and math.isclose(filled[name], total, rel_tol=_ROUNDING):
             return is_last
