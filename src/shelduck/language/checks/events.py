@@ -29,6 +29,13 @@ def check(lattice: Lattice, found: Found, request: MetricRequest) -> None:
             _status(lattice, found, request, item)
 
 
+def has_other_date(lattice: Lattice, request: MetricRequest) -> bool:
+    """Whether a filter keeps rows by an event, such as "refunded", that the metric's date is not the date of."""
+    values = (str(value).lower() for test in request.filters if test.operator == "in" for value in test.values)
+    events = filter(_names_an_event, values)
+    return any(not lattice.vocabulary.is_dated_by(name, event) for event in events for name in request.metrics)
+
+
 def _joined_or_active(lattice: Lattice, found: Found) -> None:
     """ "How many patients did we see in May" is not about those who registered in May."""
     vocabulary, text = lattice.vocabulary, lattice.text

@@ -1,5 +1,6 @@
 """Follow-ups that could add to the last request as well as replace a part of it."""
 
+from shelduck.language.checks.events import has_other_date
 from shelduck.language.lattice import Lattice
 from shelduck.language.phrases import Found, Unclear, set_of
 from shelduck.language.slots import ADDING
@@ -12,9 +13,11 @@ _UP_TO_NOW = set_of("so to 至 迄 到 截")
 def check(lattice: Lattice, found: Found, last: MetricRequest, request: MetricRequest) -> None:
     adding = not ADDING.isdisjoint(lattice.text.tokens)
     unchanged = request == last and not found.keys().isdisjoint(("aggregate", "running"))  # "and overall?"
+    timed = (request.period or request.grain) and not (last.period or last.grain)
     if (
         unchanged
         or _points_at_groups(lattice, found, last, request)
+        or (timed and has_other_date(lattice, last))  # "invoices refunded", then "last month"
         or _filters_in_doubt(found, last, request, adding)
         or (
             last.period
