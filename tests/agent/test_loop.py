@@ -162,7 +162,7 @@ def test_a_model_without_tools_writes_sql_under_a_schema(agent, provider):
 
     tries = [
         "select sum(base_pay) from orders",
-        *(f"select id from orders where channel = '{c}'" for c in ("Store", "store")),
+        *(f"select id from orders where channel = '{c}'" for c in ("stores", "STORE")),
     ]
     session, model = agent(map(reply, tries), provider, {"tools": False})
     assert session.ask(WHY).result.rows == [(2,)]

@@ -23,6 +23,10 @@ JOINED = "from orders o join customers c on o.customer_id = c.id"
             "select channel, name from orders o, items, products p where order_id = o.id and product_id = p.id",
         ),
         ("select channel, sum(fee) from orders", "select channel, sum(fee) from orders group by 1"),
+        (
+            "with t as (select {'fee': 1} as s, fee, channel from orders) select s.fee, chan_nel from t",
+            "select 1, channel from orders",
+        ),
         ("select `channel` from orders", "select channel from orders"),
         ("select to_char(ordered_at, 'YYYY-MM') from orders", "select strftime(ordered_at, '%Y-%m') from orders"),
         ("select id from orders where ordered_at > current_date - 30", "select 2"),

@@ -19,6 +19,7 @@ from shelduck.sql.text import fold, quote
 
 _SAMPLED_ROWS, _SAMPLED_COLUMNS, _FEW_VALUES, _LONGEST_VALUE = 2_000, 40, 8, 60
 _MAPPED, _NEAREST_COLUMNS = 200, 8
+_TIME_WORDS = "date day daily week weekend month quarter year today last past since 天 日 周 月 季度 年"
 _MEMBERS = r"ENUM\((?:'[^']*'|, )*\)"
 _RESERVED_TEXT = """
     all and any array as asc at by case cast check column constraint create default desc distinct do else
@@ -102,7 +103,8 @@ def column_lines(cards: dict[str, Card], question: str) -> list[str]:
         for head, about, typical in card.columns:
             name, table = spelt_out(head.split()[0]), spelt_out(card.name)
             line = " ".join(filter(None, (f"{card.name}.{head}", about, typical)))
-            documents[line] = weighted((2, name), (0.5, table), (0.7, about), (1, typical))
+            timed = _TIME_WORDS if re.search(r" (DATE|TIMESTAMP)", head) else ""
+            documents[line] = weighted((2, name), (0.5, table), (0.7, about), (1, typical), (1, timed))
     return sorted(Index(documents).best(question, _NEAREST_COLUMNS))
 
 

@@ -37,7 +37,9 @@ What is the ratio of goats to farms?
 Which farms with 'hill' in their name have no goats?
 {{"sql": "SELECT farm.name FROM farm LEFT JOIN goat ON goat.farm_id = farm.id WHERE farm.name ILIKE '%hill%' \
 AND goat.id IS NULL"}}
-Goats born and their mean days to weaning, in each of the last 6 whole months
+Which farms had a goat born on a weekend?
+{{"sql": "SELECT DISTINCT farm.name FROM farm JOIN goat ON goat.farm_id = farm.id WHERE ISODOW(goat.born) IN (6, 7)"}}
+What are the monthly births and average days to weaning, for the last 6 whole months?
 {{"sql": "SELECT DATE_TRUNC('month', goat.born) AS month, COUNT(*) AS goats, AVG(DATE_DIFF('day', goat.born, \
 goat.weaned)) AS days FROM goat WHERE goat.born >= DATE_TRUNC('month', CURRENT_DATE) - INTERVAL '6 months' \
 AND goat.born < DATE_TRUNC('month', CURRENT_DATE) GROUP BY month"}}"""

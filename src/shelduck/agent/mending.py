@@ -37,12 +37,34 @@ def mend(desk: Desk, sql: str) -> str:
                 clock.replace(exp.cast(exp.Literal.string(desk.today()), "date"))
             for scope in traverse_scope(query):
                 if isinstance(scope.expression, exp.Select):
-                    _Select(desk, scope, scope.expression).mend()
+                    select = _Select(desk, scope, scope.expression)
+                    select.mend_joins()
+                    if not sound:
+                        select.mend_columns()
+                        select.mend_grouping()
             if sound and query == written:
                 return sql
-            if _binds(desk, mended := query.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE)):
+            if _binds(desk, mended := _written(query)):
                 return mended
     return sql
+
+
+def ignoring_case(sql: str) -> str | None:
+    """The query with its tests of text made blind to case, if it has any."""
+    try:
+        query = sqlglot.parse_one(sql, "duckdb")
+        tests = [test for test in query.find_all(exp.EQ, exp.Like) if test.right.is_string]
+        tests = [test for test in tests if test.right.name.lower() != test.right.name.upper()]
+        for test in tests:
+            test.set("this", exp.Lower(this=exp.cast(test.left, "text")))
+            test.set("expression", exp.Literal.string(test.right.name.lower()))
+        return _written(query) if tests else None
+    except (sqlglot.errors.SqlglotError, RecursionError):
+        return None
+
+
+def _written(query: exp.Expr) -> str:
+    return query.sql("duckdb", unsupported_level=sqlglot.ErrorLevel.RAISE)
 
 
 def _binds(desk: Desk, sql: str) -> bool:
@@ -66,8 +88,7 @@ class _Select:
             scope = scope.parent
             self._outer |= dict(self._sources(scope, {}))
 
-    def mend(self) -> None:
-        self._mend_joins()
+    def mend_columns(self) -> None:
         named = {fold(item.alias) for item in self._select.selects}
         for column in list(find_all_in_scope(self._select, exp.Column)):
             name, holders = fold(column.name), self._holders(column)
@@ -75,7 +96,6 @@ class _Select:
                 continue
             alias, name = (self._same(holders, name), name) if holders else self._meant(fold(column.table), name)
             column.replace(exp.column(name, alias))
-        self._mend_grouping()
 
     def _sources(self, scope: Scope, tables: dict[str, str]) -> Iterator[tuple[str, set[str]]]:
         for alias, (_, source) in scope.selected_sources.items():
@@ -89,9 +109,10 @@ class _Select:
 
     def _holders(self, column: exp.Column) -> list[str]:
         """The sources in which the reference, as it is written, can find a column."""
+        first, *rest = (fold(part.name) for part in column.parts)
         for sources in (self._columns, self._outer):
-            asked = [alias for alias in sources if fold(column.table) in ("", alias)]
-            found = [alias for alias in asked if fold(column.name) in sources[alias]]
+            asked, name = ([first], rest[0]) if rest and first in sources else (list(sources), first)  # or a struct's
+            found = [alias for alias in asked if name in sources[alias]]
             if found := found or [alias for alias in asked if "*" in sources[alias]][:1]:
                 return found
         return []
@@ -133,7 +154,7 @@ class _Select:
         joins: list[exp.Join] = self._select.args.get("joins") or []
         return joins
 
-    def _mend_joins(self) -> None:
+    def mend_joins(self) -> None:
         """A join on a column that is not there, or on the keys of different things, gets the known condition."""
         for join in list(self._joins):
             on, alias = join.args.get("on"), fold(join.alias_or_name)
@@ -182,7 +203,7 @@ class _Select:
         self._select.set("joins", [*self._joins[:at], *added, *self._joins[at:]])
         return before
 
-    def _mend_grouping(self) -> None:
+    def mend_grouping(self) -> None:
         """A bare column that is selected beside an aggregate is grouped by."""
         select = self._select
         group = select.args.get("group")

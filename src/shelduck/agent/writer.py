@@ -1,4 +1,4 @@
-"""For a model that cannot call tools reliably: it writes one query under a JSON schema, and mends it after errors."""
+"""For a model that cannot call tools reliably: it writes one query under a JSON schema, and again after an error."""
 
 import msgspec
 
@@ -6,8 +6,10 @@ from shelduck.agent.chat import chat
 from shelduck.agent.desk import Desk
 from shelduck.agent.findings import Finding, Notebook
 from shelduck.agent.instructions import SQL_REPLY
-from shelduck.agent.mending import mend
+from shelduck.agent.mending import ignoring_case, mend
 from shelduck.agent.meter import Message
+from shelduck.agent.nearest import is_empty
+from shelduck.agent.tools import ToolReply
 from shelduck.config.model import ModelSettings
 from shelduck.errors import Unanswered
 from shelduck.trace import Step
@@ -37,24 +39,34 @@ def write(desk: Desk, settings: ModelSettings, notebook: Notebook, system: str, 
             continue
         if not (sql := written.sql.strip()):
             return notebook.finding(written.say)
-        if (mended := mend(desk, sql)) != sql:
-            notebook.meter.tell(Step("check", "Mended the model's query from the schema.", sql=sql))
-            sql = mended
-        reply = notebook.call("run_sql", {"sql": sql, "allow_repeats": refused.get(sql) == "RepeatedRows"})
+        reply = _run(desk, notebook, sql, allow_repeats=refused.get(sql) == "RepeatedRows")
         if not reply.is_error and (hinted or "nearest_values" not in reply.data):
             return notebook.finding("")
-        if sql in refused:  # it is stuck on its own mistake, so it starts afresh
-            messages, settings = opening, _varied(settings)
-            continue
         if reply.is_error:
             refused[sql], problem = reply.data["code"], reply.data["error"]
         hinted |= not reply.is_error
-        advice = (_MEND if reply.is_error else _NO_MATCH).format(reply.text.partition("\n")[2])
-        messages = [*messages, Message("assistant", text), Message("user", advice)]
+        if reply.is_error and messages is not opening:  # it is stuck on its own mistake, so it starts afresh
+            messages, settings = opening, _varied(settings)
+        else:
+            advice = (_MEND if reply.is_error else _NO_MATCH).format(reply.text.partition("\n")[2])
+            messages = [*messages, Message("assistant", text), Message("user", advice)]
     try:
         return notebook.finding("")
     except Unanswered:
         raise Unanswered(f"The model could not write a working query. {problem}") from None
+
+
+def _run(desk: Desk, notebook: Notebook, sql: str, *, allow_repeats: bool) -> ToolReply:
+    if (mended := mend(desk, sql)) != sql:
+        notebook.meter.tell(Step("check", "Mended the model's query from the schema.", sql=sql))
+    reply = notebook.call("run_sql", {"sql": mended, "allow_repeats": allow_repeats})
+    if "nearest_values" in reply.data and (loose := ignoring_case(mended)):
+        notebook.meter.tell(Step("check", "No row matches. Trying again, with no regard to case."))
+        again = notebook.call("run_sql", {"sql": loose, "allow_repeats": allow_repeats})
+        if again.result and not is_empty(again.result):
+            return again
+        notebook.keep(reply)
+    return reply
 
 
 def _varied(settings: ModelSettings) -> ModelSettings:
