@@ -8,9 +8,13 @@ import sys
 import uuid
 
 import httpx
+import msgspec
 import pytest
+from starlette.testclient import TestClient
 
+import shelduck
 from shelduck.agentcore.callers import SESSION_HEADER, USER_HEADER
+from shelduck.agentcore.runtime import http_app
 from tests.servers import free_port, running
 from tests.servers.oidc import oidc
 from tests.support import write
@@ -69,6 +73,19 @@ def invoke(client, payload, user=None, token=None, session=None):
         "Authorization": token and f"Bearer {token}",
     }
     return client.post("/invocations", json=payload, headers={k: v for k, v in headers.items() if v})
+
+
+def test_an_answer_in_parts_keeps_every_table(tmp_path, monkeypatch):
+    def in_parts(session, *arguments):
+        return msgspec.structs.replace(ask(session, *arguments), earlier_results=(session.sql("from range(3)"),))
+
+    ask = shelduck.Session.ask
+    monkeypatch.setattr(shelduck.Session, "ask", in_parts)
+    write(tmp_path, {**FILES, "shelduck.yaml": {"tables": TABLES, "agentcore": {"trust_user_id_header": True}}})
+    with shelduck.open(tmp_path) as project:
+        reply = invoke(TestClient(http_app(project)), {"prompt": "takings", "rows": 2}, user="t:admin").json()
+    (earlier,) = reply["earlier_results"]
+    assert (reply["rows"], earlier["rows"], earlier["handle"]) == ([[30]], [[0], [1]], "_r_1")
 
 
 def test_identity_in_order_of_trust(trusting, provider):

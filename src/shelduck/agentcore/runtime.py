@@ -18,7 +18,7 @@ from shelduck.config.base import size_in_bytes
 from shelduck.display.json import dumps, error_dict, result_dict
 from shelduck.errors import ShelduckError
 from shelduck.server.errors import BadRequest, Internal, TooLarge, status_of
-from shelduck.session import Project, Session
+from shelduck.session import Project, Result, Session
 from shelduck.trace import Step
 
 _log = logging.getLogger(__name__)
@@ -103,7 +103,8 @@ def mcp_app(project: Project) -> Starlette:
 async def _read(request: Request, limit: int) -> Invocation:
     body = bytearray()
     async for chunk in request.stream():
-        if len(body := body + chunk) > limit:
+        body += chunk
+        if len(body) > limit:
             raise TooLarge(f"The payload is larger than the limit of {limit:,} bytes.")
     try:
         call = msgspec.json.decode(body, type=Invocation)
@@ -121,15 +122,16 @@ def _answer(session: Session, call: Invocation, on_step: Callable[[Step], None] 
         outcome = call_tool(session, call.tool, call.arguments)
         return {"tool": call.tool, "is_error": outcome.is_error, "data": outcome.data}
     if call.sql is not None:
-        result, told = session.sql(call.sql), {"source": "sql"}
-    else:
-        answer = session.ask(call.prompt or "", on_step)
-        told = {name: getattr(answer, name) for name in ("source", "text", "understood", "model_calls", "trace")}
-        if answer.result is None:
-            return told
-        result = answer.result
-    rest = {"handle": result.handle} if result.row_count > call.rows else {}
-    return {**told, **result_dict(result, call.rows), **rest}
+        return {"source": "sql", **_table(session.sql(call.sql), call.rows)}
+    answer = session.ask(call.prompt or "", on_step)
+    told = {name: getattr(answer, name) for name in ("source", "text", "understood", "model_calls", "trace")}
+    if answer.earlier_results:
+        told["earlier_results"] = [_table(result, call.rows) for result in answer.earlier_results]
+    return told | (_table(answer.result, call.rows) if answer.result else {})
+
+
+def _table(result: Result, rows: int) -> dict[str, Any]:
+    return result_dict(result, rows) | ({"handle": result.handle} if result.row_count > rows else {})
 
 
 async def _events(
