@@ -1,4 +1,3 @@
-import argparse
 import csv
 import io
 import json
@@ -10,6 +9,7 @@ import pytest
 
 import shelduck
 from shelduck.cli.ask import print_answer
+from shelduck.cli.printing import Output
 from tests.support import plain
 
 
@@ -50,19 +50,19 @@ def test_an_unanswered_question_names_the_word(cli):
 
 def test_an_answer_with_no_table(capsys):
     answer = shelduck.Answer("why?", "agent", "Because\x1b[2J.", None, model_calls=1)
-    print_answer(answer, argparse.Namespace(format="table"))
+    print_answer(answer, Output("table"))
     assert capsys.readouterr().out == "Because\\x1b[2J.\n"
-    print_answer(answer, argparse.Namespace(format="json"))
+    print_answer(answer, Output("json"))
     assert json.loads(capsys.readouterr().out)["rows"] == []
     with pytest.raises(shelduck.QueryError, match="no table"):
-        print_answer(answer, argparse.Namespace(format="csv"))
+        print_answer(answer, Output("csv"))
 
 
 def test_every_table_of_an_answer_in_parts_is_shown(project, capsys):
     with shelduck.open(project) as opened, opened.session("admin") as session:
         answer = msgspec.structs.replace(session.ask("revenue"), earlier_results=(session.sql("select 'part one'"),))
     for format in ("table", "json"):
-        print_answer(answer, argparse.Namespace(format=format))
+        print_answer(answer, Output(format))
         assert "part one" in capsys.readouterr().out
 
 
@@ -94,6 +94,12 @@ def test_errors(cli, argv, role, status, told):
 def test_version_and_help(cli):
     assert cli("--version", role=None).out == f"shelduck {shelduck.__version__}\n"
     assert "explain" in cli(role=None).out
+    assert "--trace" in cli("help", "ask", role=None).out
+
+
+def test_explain_does_not_choose_between_a_question_and_sql(project):
+    with shelduck.open(project) as opened, pytest.raises(shelduck.QueryError, match="not both"):
+        opened.session("admin").explain("revenue", sql="select 1")
 
 
 def test_sql_from_stdin(cli):

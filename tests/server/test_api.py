@@ -62,6 +62,11 @@ def test_errors_are_json_with_a_code(ann, path, content, status, code):
     assert (reply.status_code, reply.json()["code"]) == (status, code)
 
 
+def test_a_wrong_method_and_a_missing_body_are_named(ann):
+    assert "takes POST, not GET" in ann.get("/api/ask").json()["message"]
+    assert "no body" in ann.post("/api/ask").json()["message"]
+
+
 def test_a_body_with_no_length_is_limited_too(ann):
     assert ann.post("/api/ask", content=iter([b" " * 1_100_000] * 2)).json()["code"] == "TooLarge"
 

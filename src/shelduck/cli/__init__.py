@@ -68,8 +68,11 @@ def _module(name: str) -> ModuleType:
 
 
 def _run(argv: list[str]) -> int:
-    from shelduck.cli.common import UsageError, print_error
+    from shelduck.cli.arguments import UsageError
+    from shelduck.cli.printing import print_error
 
+    if len(argv) == 2 and argv[0] == "help":
+        argv = [argv[1], "--help"]
     if not argv or argv[0] not in COMMANDS:
         return _without_command(argv)
     args = argparse.Namespace()

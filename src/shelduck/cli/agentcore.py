@@ -4,7 +4,8 @@ import argparse
 import os
 from pathlib import Path
 
-from shelduck.cli import common
+from shelduck.cli import arguments, printing
+from shelduck.cli.progress import Progress
 from shelduck.errors import missing_extra
 
 
@@ -23,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     verify = actions.add_parser("verify", help="check a deployment, as the project's verify.yaml says")
     verify.add_argument("target", help="the runtime's ARN, or the URL of one that runs here")
     for action in (serve, cedar, verify):
-        common.add_project(action)
+        arguments.add_project(action)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -38,7 +39,7 @@ def _serve(args: argparse.Namespace) -> int:
     except ImportError:
         raise missing_extra("shelduck agentcore serve", "agentcore") from None
     os.environ.setdefault("SHELDUCK_CACHE", "memory")
-    with common.open_project(args) as project:
+    with arguments.open_project(args) as project:
         app, port = (runtime.mcp_app(project), 8000) if args.protocol == "mcp" else (runtime.http_app(project), 8080)
         uvicorn.run(app, host=args.host, port=args.port or port, access_log=False)
     return 0
@@ -58,7 +59,7 @@ def _verify(args: argparse.Namespace) -> int:
     from shelduck.config.reader import Document
 
     config = load(args.project)
-    with common.Progress("Verifying"):
+    with Progress("Verifying"):
         findings = list(verify(config, Document.open(Path(config.root), "verify.yaml").read(Checks), args.target))
-    common.print_rows(["role", "check", "outcome"], [(f.role, f.check, f.problem or "ok") for f in findings])
+    printing.print_rows(["role", "check", "outcome"], [(f.role, f.check, f.problem or "ok") for f in findings])
     return int(not findings or any(finding.problem for finding in findings))

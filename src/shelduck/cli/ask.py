@@ -3,7 +3,8 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from shelduck.cli import common
+from shelduck.cli import arguments, printing
+from shelduck.cli.progress import Progress
 from shelduck.display.json import result_dict
 from shelduck.display.text import harmless
 from shelduck.errors import QueryError
@@ -17,8 +18,8 @@ _SOURCES = {"verified": "verified query", "metric": "metric", "agent": "written 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("question", nargs="*", help="the question; absent or -, it is read from standard input")
-    common.add_caller(parser)
-    common.add_output(parser)
+    arguments.add_caller(parser)
+    arguments.add_output(parser)
     add_trace(parser)
 
 
@@ -27,56 +28,54 @@ def add_trace(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    question = common.text_of(args.question, "a question")
-    with common.open_session(args) as session:
-        print_answer(answer_aloud(session, question, trace=args.trace), args)
+    question = arguments.text_of(args.question, "a question")
+    with arguments.open_session(args) as session:
+        print_answer(answer_aloud(session, question, trace=args.trace), arguments.output_of(args))
     return 0
 
 
 def answer_aloud(session: "Session", question: str, *, trace: bool) -> "Answer":
     """Ask, and show the steps as they happen: all with `trace`, else those from when the agent takes over."""
-
     showing = trace
 
     def show(step: "Step") -> None:
         nonlocal showing
         showing = showing or step.kind not in ("match", "sql")
         if showing:
-            progress.write(common.dim(_step_text(step, with_sql=trace)))
+            progress.write(printing.dim(_step_text(step, with_sql=trace)))
 
-    with common.Progress("Answering") as progress:
+    with Progress("Answering") as progress:
         return session.ask(question, on_step=show)
 
 
-def print_answer(answer: "Answer", args: argparse.Namespace) -> None:
-    format, result = getattr(args, "format", "table"), answer.result
-    to_file = getattr(args, "output", None)
+def print_answer(answer: "Answer", output: printing.Output) -> None:
     fields = {name: getattr(answer, name) for name in answer.__struct_fields__ if "result" not in name}
-    for earlier in answer.earlier_results:
-        fields.setdefault("earlier_results", []).append(result_dict(earlier))
-    if format == "table" and not to_file:
+    if answer.earlier_results:
+        fields["earlier_results"] = [result_dict(earlier) for earlier in answer.earlier_results]
+    rows_only = output.format == "csv" or output.file
+    if rows_only:
+        printing.note(answer.text)
+        if answer.earlier_results:
+            printing.note(f"This is the last of {len(answer.results)} tables. --format json gives them all.")
+    elif output.format == "table":
         print(harmless(answer.text, lines=True))
         for earlier in answer.earlier_results:
-            common.print_table(earlier, whole=getattr(args, "all", False))
+            printing.print_table(earlier, whole=output.whole)
             print()
-    elif format == "csv" or to_file:
-        common.note(answer.text)
-        if answer.earlier_results:
-            common.note(f"This is the last of {len(answer.results)} tables. --format json gives them all.")
-    if result is not None:
-        common.print_result(result, args, fields)
-    elif format == "csv" or to_file or getattr(args, "chart", None):
+    if answer.result is not None:
+        printing.print_result(answer.result, output, fields)
+    elif rows_only or output.chart:
         raise QueryError("The answer has no table to save or draw.")
-    elif format == "json":
-        common.print_json({**fields, "sql": None, "columns": [], "types": [], "row_count": 0, "rows": []})
-    if format != "json":
+    elif output.format == "json":
+        printing.print_json({**fields, "sql": None, "columns": [], "types": [], "row_count": 0, "rows": []})
+    if output.format != "json":
         named = f": {', '.join(answer.definitions)}" if answer.definitions and answer.source != "agent" else ""
-        calls = f"{answer.model_calls} model call{'s' * (answer.model_calls != 1)}" if answer.model_calls else ""
-        common.print_footer(result, _SOURCES[answer.source] + named, calls)
+        calls = printing.counted(answer.model_calls, "model call") if answer.model_calls else ""
+        printing.print_footer(answer.result, _SOURCES[answer.source] + named, calls)
 
 
 def _step_text(step: "Step", *, with_sql: bool) -> str:
-    facts = [f"{step.ms:,.0f} ms"] + ([] if step.rows is None else [common.counted(step.rows, "row")])
+    facts = [f"{step.ms:,.0f} ms"] + ([] if step.rows is None else [printing.counted(step.rows, "row")])
     details = [step.sql if with_sql else "", step.error and f"failed: {step.error}"]
     below = "".join(f"\n        {line}" for detail in details for line in detail.splitlines())
     return f"  {step.kind:<5} {step.summary} ({', '.join(facts)}){below}"

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from shelduck.cli import common
+from shelduck.cli import arguments, printing
 from shelduck.cli.history import history_file
 from shelduck.store import AuditFilter, AuditRecord
 
@@ -16,7 +16,7 @@ _FILTERS = ("user", "role", "tier", "outcome", "text")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    common.add_project(parser)
+    arguments.add_project(parser)
     parser.add_argument("--user", help="only this user's records")
     parser.add_argument("--role", help="only this role's")
     parser.add_argument("--tier", help="such as verified, metric, agent or sql")
@@ -26,20 +26,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--until", type=_moment, metavar="WHEN", help="the same; a date counts with all of its day")
     parser.add_argument("--limit", type=int, metavar="N", help="the newest N (default: 50 in a table, else all)")
     parser.add_argument("--erase", metavar="USER", help="remove all that is kept about this user, for good")
-    common.add_format(parser)
+    arguments.add_format(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     given = {name: getattr(args, name) for name in _FILTERS}
     if args.erase is not None and (not args.erase or any([*given.values(), args.since, args.until, args.limit])):
-        raise common.UsageError("--erase takes one user's name and no filter: it removes all of their records")
+        raise arguments.UsageError("--erase takes one user's name and no filter: it removes all of their records")
     if args.limit is not None and args.limit < 1:
-        raise common.UsageError("--limit must be at least 1")
-    with common.open_project(args) as project:
+        raise arguments.UsageError("--limit must be at least 1")
+    with arguments.open_project(args) as project:
         if args.erase:
             count = project.store.erase(args.erase)
             history_file(project.root, args.erase).unlink(missing_ok=True)
-            common.note(f"Erased {common.counted(count, 'record')} of {args.erase}.")
+            printing.note(f"Erased {printing.counted(count, 'record')} of {args.erase}.")
             return 0
         zone = ZoneInfo(project.config.settings.timezone)
         where = AuditFilter(
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
         records = list(project.store.audit(where, limit and limit + 1))
     _print(records[:limit], zone, args.format)
     if limit and len(records) > limit:
-        common.note(f"These are the newest {limit:,}. A higher --limit shows older records.")
+        printing.note(f"These are the newest {limit:,}. A higher --limit shows older records.")
     return 0
 
 
@@ -57,13 +57,13 @@ def _print(records: list[AuditRecord], zone: dt.tzinfo, format: str) -> None:
     times = [dt.datetime.fromtimestamp(record.at, zone) for record in records]
     if format != "table":
         rows = [(at.isoformat(), *msgspec.structs.astuple(r)[1:]) for at, r in zip(times, records, strict=True)]
-        common.print_rows(AuditRecord.__struct_fields__, rows, format)
+        printing.print_rows(AuditRecord.__struct_fields__, rows, format)
         return
     rows = [
         (f"{at:%F %T}", r.user, r.role, r.tier, r.outcome, r.rows, " ".join((r.question or r.sql or r.error).split()))
         for at, r in zip(times, records, strict=True)
     ]
-    common.print_rows(("at", "user", "role", "tier", "outcome", "rows", "asked"), rows)
+    printing.print_rows(("at", "user", "role", "tier", "outcome", "rows", "asked"), rows)
 
 
 def _moment(text: str) -> dt.date:

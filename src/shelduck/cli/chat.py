@@ -10,10 +10,11 @@ from pathlib import Path
 import duckdb
 
 from shelduck import Result, Session
-from shelduck.cli import ask, common, explain
+from shelduck.cli import arguments, ask, explain, printing
 from shelduck.cli.detect import is_sql
 from shelduck.cli.history import history_file, line_editing
 from shelduck.cli.metric import print_metrics
+from shelduck.cli.sql import run_and_print
 from shelduck.display.text import harmless
 from shelduck.errors import QueryError, ShelduckError, did_you_mean
 from shelduck.sql.text import fold
@@ -33,32 +34,32 @@ Tab completes. Ctrl-C stops what is running; Ctrl-D leaves.
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    common.add_caller(parser)
-    common.add_format(parser)
+    arguments.add_caller(parser)
+    arguments.add_format(parser)
     ask.add_trace(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     """With input from a pipe or file, the exit status is 1 if any line failed."""
-    with common.open_session(args) as session:
-        chat = Chat(session, args)
+    with arguments.open_session(args) as session:
+        chat = Chat(session, printing.Output(args.format), trace=args.trace)
         with line_editing(history_file(Path(session.desk.config.root), session.caller.user), chat.complete):
             return chat.loop()
 
 
 class Chat:
-    def __init__(self, session: Session, args: argparse.Namespace) -> None:
-        self._session, self._args = session, args
+    def __init__(self, session: Session, output: printing.Output, *, trace: bool) -> None:
+        self._session, self._output, self._trace = session, output, trace
         self._interactive = sys.stdin.isatty()
         self._result: Result | None = None
         self._commands: dict[str, Callable[[str], object]] = {
-            "/all": lambda _: common.print_result(self._last, argparse.Namespace(all=True)),
+            "/all": lambda _: printing.print_table(self._last, whole=True),
             "/ask": self._ask,
-            "/chart": lambda path: common.save_chart(self._last, path),
+            "/chart": lambda path: printing.save_chart(self._last, path),
             "/explain": lambda text: explain.print_explanation(explain.explained(session, text)),
-            "/help": lambda _: common.note(_HELP),
+            "/help": lambda _: printing.note(_HELP),
             "/metrics": lambda _: print_metrics(session),
-            "/save": lambda path: common.save_rows(self._last, path),
+            "/save": lambda path: printing.save_rows(self._last, path),
             "/sql": lambda sql: self._sql(sql) if sql else print(harmless(self._last.sql, lines=True)),
             "/tables": lambda _: self._tables(),
         }
@@ -66,11 +67,11 @@ class Chat:
     def loop(self) -> int:
         failed = False
         if self._interactive:
-            common.note(f"Shelduck, as {self._session.role}. Ask a question or type SQL; /help tells more.")
+            printing.note(f"Shelduck, as {self._session.role}. Ask a question or type SQL; /help tells more.")
         while True:
             try:
                 if self._interactive:
-                    common.note("")
+                    printing.note("")
                 line = self._read(f"{self._session.role}> ").strip()
                 if line.lower() in ("/quit", "/exit", "quit", "exit"):
                     break
@@ -81,10 +82,10 @@ class Chat:
             except KeyboardInterrupt:
                 if not self._interactive:
                     raise
-                common.note("\nStopped.")
+                printing.note("\nStopped.")
             except ShelduckError as error:
                 failed = True
-                common.print_error(error, self._args.format)
+                printing.print_error(error, self._output.format)
         return int(failed and not self._interactive)
 
     def complete(self, line: str) -> list[str]:
@@ -106,7 +107,7 @@ class Chat:
 
     def _read(self, prompt: str) -> str:
         if not self._interactive:
-            if line := common.read_input(line=True):
+            if line := arguments.read_input(line=True):
                 return line.rstrip("\r\n")
             raise EOFError
         if sys.stdout.isatty():
@@ -129,9 +130,9 @@ class Chat:
 
     def _ask(self, question: str) -> None:
         self._result = None
-        answer = ask.answer_aloud(self._session, question, trace=self._args.trace)
+        answer = ask.answer_aloud(self._session, question, trace=self._trace)
         self._result = answer.result
-        ask.print_answer(answer, self._args)
+        ask.print_answer(answer, self._output)
 
     def _sql(self, sql: str) -> None:
         """Reads on while the statement is unfinished, or a paste is still arriving. An empty line ends it."""
@@ -144,11 +145,7 @@ class Chat:
             if not more.strip() and not self._pasting():
                 break
             sql += f"\n{more}"
-        with common.Progress("Running"):
-            self._result = self._session.sql(sql)
-        common.print_result(self._result, self._args)
-        if self._args.format == "table":
-            common.print_footer(self._result)
+        self._result = run_and_print(self._session, sql, self._output)
 
     def _pasting(self) -> bool:
         return self._interactive and sys.platform != "win32" and bool(select.select([sys.stdin], [], [], 0.02)[0])
@@ -156,7 +153,7 @@ class Chat:
     def _tables(self) -> None:
         door = self._session.desk.door
         rows = [(table, ", ".join(door.columns(table))) for table in (*door.tables(), *door.temps())]
-        common.print_rows(("table", "columns"), rows)
+        printing.print_rows(("table", "columns"), rows)
 
 
 def _unfinished(sql: str) -> bool:

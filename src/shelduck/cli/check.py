@@ -7,13 +7,14 @@ import msgspec
 from shelduck.authoring.check import Report, check
 from shelduck.authoring.check_roles import RolePolicy, TablePolicy
 from shelduck.authoring.check_schema import FILES, schema_of
-from shelduck.cli import common
+from shelduck.cli import arguments, printing
+from shelduck.cli.progress import Progress
 from shelduck.display.text import harmless
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    common.add_project(parser)
-    common.add_claims(parser)
+    arguments.add_project(parser)
+    arguments.add_claims(parser)
     parser.add_argument("--role", help="print only this role's policy; all are checked")
     parser.add_argument("--no-data", action="store_true", help="read schemas but no rows, so test no key")
     parser.add_argument(
@@ -23,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=("all", *FILES),
         help="print the JSON Schema of one kind of project file, or of all by name",
     )
-    common.add_format(parser, ("table", "json"))
+    arguments.add_format(parser, ("table", "json"))
 
 
 def run(args: argparse.Namespace) -> int:
@@ -31,18 +32,18 @@ def run(args: argparse.Namespace) -> int:
         schema = {kind: schema_of(kind) for kind in FILES} if args.schema == "all" else schema_of(args.schema)
         print(msgspec.json.format(msgspec.json.encode(schema)).decode())
         return 0
-    with common.Progress("Checking") as progress:
+    with Progress("Checking") as progress:
         report = check(
             args.project,
             data=not args.no_data,
-            claims=common.claims_of(args),
+            claims=arguments.claims_of(args),
             on_step=lambda what: progress.update(label=f"Checking {what}"),
         )
     if args.role and report.roles:
-        common.require_role(args.role, [policy.role for policy in report.roles])
+        arguments.require_role(args.role, [policy.role for policy in report.roles])
         report = msgspec.structs.replace(report, roles=[one for one in report.roles if one.role == args.role])
     if args.format == "json":
-        common.print_json({"ok": not report.faults, **msgspec.structs.asdict(report)})
+        printing.print_json({"ok": not report.faults, **msgspec.structs.asdict(report)})
     else:
         _print(report)
     return 1 if report.faults else 0
@@ -52,9 +53,9 @@ def _print(report: Report) -> None:
     for policy in report.roles:
         print("\n".join(map(harmless, _role_lines(policy))), end="\n\n")
     for finding in report.findings:
-        common.note(f"{finding.severity}: {finding}")
+        printing.note(f"{finding.severity}: {finding}")
     if report.faults:
-        common.note(f"{common.counted(len(report.faults), 'fault')} found.")
+        printing.note(f"{printing.counted(len(report.faults), 'fault')} found.")
     else:
         counts = (f"{kind}: {count:,}" for kind, count in report.counts.items())
         print(f"No faults ({', '.join(counts)}).")

@@ -6,7 +6,7 @@ import shlex
 import shelduck
 from shelduck.authoring.demo import write_demo
 from shelduck.cli.ask import print_answer
-from shelduck.cli.common import note
+from shelduck.cli.printing import Output, note
 
 _TOUR = (
     ("admin", "revenue by region last month"),
@@ -37,6 +37,6 @@ def run(args: argparse.Namespace) -> int:
         for role, question in _TOUR:
             print(f'\n$ shelduck ask "{question}" {option} --role {role}')
             with project.session(role) as session:
-                print_answer(session.ask(question), args)
+                print_answer(session.ask(question), Output())
     note(_NEXT.format(project=option))
     return 0

@@ -1,4 +1,4 @@
-"""shelduck eval"""
+"""`shelduck eval`."""
 
 import argparse
 import os
@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 
 from shelduck import evals
-from shelduck.cli import common
+from shelduck.cli import arguments, printing
+from shelduck.cli.progress import Progress
 from shelduck.evals import formats
 from shelduck.evals.online import online
 from shelduck.evals.outcomes import BASELINE, save_baseline
@@ -17,7 +18,7 @@ from shelduck.session import Project
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    common.add_project(parser)
+    arguments.add_project(parser)
     parser.add_argument("-k", "--match", default="", metavar="TEXT", help="only the cases with this in their name")
     parser.add_argument("--suite", action="append", choices=SUITES, help="only this suite; may be repeated")
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="ask each N times, to measure consistency")
@@ -27,43 +28,43 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--save-baseline", action="store_true", help=f"accept these results, in {BASELINE}")
     parser.add_argument("--online", action="store_true", help="run nothing: give accuracy by tier from users' thumbs")
     parser.add_argument("--days", type=int, default=30, metavar="N", help="how far back --online looks (default: 30)")
-    common.add_format(parser)
+    arguments.add_format(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if min(args.repeat, args.days) < 1:
-        raise common.UsageError("--repeat and --days must be at least 1")
+        raise arguments.UsageError("--repeat and --days must be at least 1")
     if args.save_baseline and (args.match or args.suite):
-        raise common.UsageError("a baseline is of every case: leave out --match and --suite")
+        raise arguments.UsageError("a baseline is of every case: leave out --match and --suite")
     if args.online and (args.match or args.suite or args.url or args.html or args.junit or args.save_baseline):
-        raise common.UsageError("--online goes only with --days and --format")
-    with common.open_project(args) as project:
+        raise arguments.UsageError("--online goes only with --days and --format")
+    with arguments.open_project(args) as project:
         return _online(project, args) if args.online else _graded(project, args)
 
 
 def _graded(project: Project, args: argparse.Namespace) -> int:
     target = Served(args.url, os.environ.get("SHELDUCK_TOKEN"), project.config) if args.url else None
     options = {"suites": args.suite or SUITES, "match": args.match, "repeats": args.repeat}
-    with common.Progress("Grading"):
+    with Progress("Grading"):
         report = evals.run(project, target=target, against_baseline=not args.save_baseline, **options)
     if args.format == "json":
-        common.print_json(report)
+        printing.print_json(report)
     else:
         for one in report.outcomes:
             if one.status != "pass":
-                common.note(f"{one.status.upper()} {one.name}\n     {one.reason}")
-        common.print_rows(formats.COLUMNS, formats.tier_rows(report), args.format)
-    common.note(formats.verdict(report))
+                printing.note(f"{one.status.upper()} {one.name}\n     {one.reason}")
+        printing.print_rows(formats.COLUMNS, formats.tier_rows(report), args.format)
+    printing.note(formats.verdict(report))
     for path, content in ((args.html, formats.html(report, project.root.name)), (args.junit, formats.junit(report))):
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
     if args.save_baseline:
         save_baseline(project.root, report.outcomes, project.config.policies)
-        common.note(f"Saved {BASELINE}. Commit it: a run that falls below it exits with 1.")
+        printing.note(f"Saved {BASELINE}. Commit it: a run that falls below it exits with 1.")
         return 0
     if not report.has_baseline:
-        common.note("With no baseline, a loosened policy cannot be told from an intended one. Run --save-baseline.")
+        printing.note("With no baseline, a loosened policy cannot be told from an intended one. Run --save-baseline.")
     return 1 if report.below else 0
 
 
@@ -75,10 +76,10 @@ def _online(project: Project, args: argparse.Namespace) -> int:
             (one.tier, one.up, one.down, a, f"{low} to {high}")
             for one, (a, low, high) in zip(tiers, shares, strict=True)
         ]
-        common.print_rows(("tier", "up", "down", "accuracy", "95% interval"), rows)
+        printing.print_rows(("tier", "up", "down", "accuracy", "95% interval"), rows)
     else:
         columns = ("tier", "up", "down", "accuracy", "low", "high")
-        common.print_rows(columns, [msgspec.structs.astuple(one) for one in tiers], args.format)
+        printing.print_rows(columns, [msgspec.structs.astuple(one) for one in tiers], args.format)
     if not tiers:
-        common.note(f"No answer has had a thumb in the last {common.counted(args.days, 'day')}.")
+        printing.note(f"No answer has had a thumb in the last {printing.counted(args.days, 'day')}.")
     return 0

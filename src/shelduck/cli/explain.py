@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from shelduck.cli import common
+from shelduck.cli import arguments, printing
 from shelduck.cli.detect import is_sql
+from shelduck.cli.progress import Progress
 from shelduck.display.text import harmless
 
 if TYPE_CHECKING:
@@ -16,25 +17,25 @@ if TYPE_CHECKING:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", nargs="*", help="a question or a query; absent or -, it is read from standard input")
     parser.add_argument("--sql", action="store_true", help="read the text as SQL, however it starts")
-    common.add_caller(parser)
-    common.add_format(parser, ("table", "json"))
+    arguments.add_caller(parser)
+    arguments.add_format(parser, ("table", "json"))
 
 
 def run(args: argparse.Namespace) -> int:
-    text = common.text_of(args.text, "a question or a query")
-    with common.open_session(args) as session:
+    text = arguments.text_of(args.text, "a question or a query")
+    with arguments.open_session(args) as session:
         explanation = explained(session, text, as_sql=args.sql)
     if args.format == "json":
         fields = msgspec.structs.asdict(explanation)
         plan = fields.pop("plan")
-        common.print_json(fields | (msgspec.structs.asdict(plan) if plan else {"sql": None}))
+        printing.print_json(fields | (msgspec.structs.asdict(plan) if plan else {"sql": None}))
     else:
         print_explanation(explanation)
     return 0
 
 
 def explained(session: "Session", text: str, *, as_sql: bool = False) -> "Explanation":
-    with common.Progress("Planning"):
+    with Progress("Planning"):
         return session.explain(sql=text) if as_sql or is_sql(text, session) else session.explain(text)
 
 
@@ -57,7 +58,7 @@ def print_explanation(explanation: "Explanation") -> None:
             (read.table, ", ".join(read.policy) or "none", _number(read.partitions), _number(read.size))
             for read in plan.tables
         ]
-        common.print_rows(("table", "policy", "partitions", "bytes"), rows)
+        printing.print_rows(("table", "policy", "partitions", "bytes"), rows)
 
 
 def _number(value: int | None) -> str:

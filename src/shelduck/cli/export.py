@@ -7,7 +7,8 @@ import sys
 import yaml
 
 from shelduck.authoring.exchange import to_ossie
-from shelduck.cli.common import add_format, add_project, note, open_project
+from shelduck.cli.arguments import add_format, add_project, open_project
+from shelduck.cli.printing import note
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

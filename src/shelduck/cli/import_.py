@@ -4,8 +4,10 @@ import argparse
 
 from shelduck.authoring.exchange import propose_import
 from shelduck.authoring.proposals import write
-from shelduck.cli.common import Progress, add_project, note
+from shelduck.cli.arguments import add_project
 from shelduck.cli.init import summary
+from shelduck.cli.printing import note
+from shelduck.cli.progress import Progress
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,9 @@ import sys
 from collections import Counter
 
 from shelduck.authoring.init import Plan, Proposal, propose, taken, write
-from shelduck.cli.common import Progress, UsageError, add_project, counted, note
+from shelduck.cli.arguments import UsageError, add_project
+from shelduck.cli.printing import counted, note
+from shelduck.cli.progress import Progress
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,9 +1,11 @@
-"""shelduck load."""
+"""`shelduck load`."""
 
 import argparse
 import datetime as dt
 
-from shelduck.cli.common import Progress, add_project, note, open_project
+from shelduck.cli.arguments import add_project, open_project
+from shelduck.cli.printing import counted, note
+from shelduck.cli.progress import Progress
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,5 +28,5 @@ def run(args: argparse.Namespace) -> int:
     with open_project(args) as project, Progress(f"Loading {args.target}") as progress:
         options = {name: getattr(args, name) for name in ("first", "last", "column", "location")}
         rows = load(project, args.table, args.target, progress=progress.update, **options)
-    note(f"Loaded {rows:,} row{'s' * (rows != 1)} into {args.target}.")
+    note(f"Loaded {counted(rows, 'row')} into {args.target}.")
     return 0

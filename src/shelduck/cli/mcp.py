@@ -2,20 +2,20 @@
 
 import argparse
 
-from shelduck.cli import common
+from shelduck.cli import arguments
 from shelduck.errors import missing_extra
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    common.add_caller(parser)
+    arguments.add_caller(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    with common.open_project(args) as project:
+    with arguments.open_project(args) as project:
         policies = project.config.policies
         if args.role or policies.default_role is None:
-            common.require_role(args.role, policies.roles)
-        with project.session(args.role, common.claims_of(args), args.now, budgeted=True) as session:
+            arguments.require_role(args.role, policies.roles)
+        with project.session(args.role, arguments.claims_of(args), args.now, budgeted=True) as session:
             try:
                 from shelduck.mcp.stdio import serve
             except ModuleNotFoundError:

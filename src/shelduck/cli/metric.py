@@ -6,7 +6,8 @@ import re
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from shelduck.cli import common
+from shelduck.cli import arguments, printing
+from shelduck.cli.progress import Progress
 
 if TYPE_CHECKING:
     from shelduck import Session
@@ -39,8 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--share-of", action="append", type=_filter, metavar="TEST", help="add the share that this filter keeps")
     add("--running-total", action="store_true", help="add the total so far")
     add("--compare", choices=("previous", "year"), help="add the prior period, or the same one a year before")
-    common.add_caller(parser)
-    common.add_output(parser)
+    arguments.add_caller(parser)
+    arguments.add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -48,16 +49,16 @@ def run(args: argparse.Namespace) -> int:
     options = {name: getattr(args, name) for name in (*names, "share", "share_of", "running_total", "compare")}
     metrics = [name for group in args.metrics for name in group]
     if not metrics and (any(options.values()) or args.output or args.chart):
-        raise common.UsageError("name a metric; `shelduck metric` with no request lists them")
-    with common.open_session(args) as session:
+        raise arguments.UsageError("name a metric; `shelduck metric` with no request lists them")
+    with arguments.open_session(args) as session:
         if not metrics:
             print_metrics(session, args.format)
             return 0
-        with common.Progress("Computing"):
+        with Progress("Computing"):
             result = session.metric(metrics, **options)
-        common.print_result(result, args, {"source": "metric", "definitions": metrics})
+        printing.print_result(result, arguments.output_of(args), {"source": "metric", "definitions": metrics})
         if args.format == "table":
-            common.print_footer(result, f"metric: {', '.join(metrics)}")
+            printing.print_footer(result, f"metric: {', '.join(metrics)}")
     return 0
 
 
@@ -66,12 +67,12 @@ def print_metrics(session: "Session", format: str = "table") -> None:
     model = session.desk.model
     rows = [(name, metric.description, [*model.dimensions_of(name)]) for name, metric in model.metrics.items()]
     if format != "table":
-        common.print_rows(("metric", "description", "dimensions"), rows, format)
+        printing.print_rows(("metric", "description", "dimensions"), rows, format)
     else:
-        common.print_rows(("metric", "description"), [row[:2] for row in rows])
+        printing.print_rows(("metric", "description"), [row[:2] for row in rows])
         print()
         dimensions = [(name, ", ".join(dimension.synonyms)) for name, dimension in model.dimensions.items()]
-        common.print_rows(("dimension", "also called"), dimensions)
+        printing.print_rows(("dimension", "also called"), dimensions)
 
 
 def _names(text: str) -> list[str]:

@@ -1,15 +1,15 @@
-"""shelduck pull"""
+"""`shelduck pull`."""
 
 import argparse
 
 from shelduck.authoring.pull import pull
-from shelduck.cli import common
+from shelduck.cli import arguments, printing
 from shelduck.display.text import harmless
 from shelduck.session.project import user_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    common.add_project(parser)
+    arguments.add_project(parser)
     parser.add_argument("--dry-run", action="store_true", help="print the changes as a diff, and write nothing")
     parser.add_argument(
         "--retire",
@@ -19,17 +19,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with common.open_project(args) as project:
+    with arguments.open_project(args) as project:
         retire = args.retire or project.files.settings.store.type == "sqlite"
         pulled = pull(project, user_of({}), dry_run=args.dry_run, retire=retire)
     if args.dry_run:
         print(harmless(pulled.diff, lines=True), end="")
     elif pulled.written:
-        common.print_rows(("definition", "file"), pulled.written)
+        printing.print_rows(("definition", "file"), pulled.written)
     for name, reason in pulled.left:
-        common.note(f"{name} was not pulled. {reason}")
+        printing.note(f"{name} was not pulled. {reason}")
     if not pulled.written:
-        common.note("There is nothing to pull.")
+        printing.note("There is nothing to pull.")
     elif not (retire or args.dry_run):
-        common.note("Commit and deploy the files. Then run `shelduck pull --retire`, so that they alone decide.")
+        printing.note("Commit and deploy the files. Then run `shelduck pull --retire`, so that they alone decide.")
     return 0

@@ -1,4 +1,4 @@
-"""shelduck review"""
+"""`shelduck review`."""
 
 import argparse
 import datetime as dt
@@ -11,14 +11,13 @@ from collections.abc import Sized
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from shelduck.authoring.console import Change, Console, Unconfirmed
 from shelduck.authoring.review import Draft
-from shelduck.cli import common
+from shelduck.cli import arguments, printing
 from shelduck.config.reader import Document
 from shelduck.config.verified import VerifiedQuery
 from shelduck.display.text import harmless
+from shelduck.display.yaml import as_yaml
 from shelduck.errors import ShelduckError
 from shelduck.session.edits import Version, plain
 from shelduck.session.project import user_of
@@ -46,27 +45,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.add_argument("action", nargs="?", choices=_ACTIONS, metavar="ACTION", help="default: go through the queue")
     parser.add_argument("words", nargs="*", metavar="ARGUMENT")
-    common.add_project(parser)
+    arguments.add_project(parser)
     parser.add_argument("--file", type=Path, help="approve this YAML in place of the draft")
     parser.add_argument("--confirm", action="append", default=[], metavar="TEXT", help="accept a flagged constant")
     parser.add_argument("--trial", action="append", default=[], metavar="ROLE", help="only for this role")
     parser.add_argument("--despite-evals", action="store_true", help="go on even if an eval case would fail")
-    common.add_claims(parser)
-    common.add_format(parser)
+    arguments.add_claims(parser)
+    arguments.add_format(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     wanted = _ACTIONS[args.action][0] if args.action else ()
     if len(args.words) != len(wanted):
-        raise common.UsageError(f"{args.action} takes {' '.join(wanted).upper() or 'no argument'}")
-    with common.open_project(args) as project:
+        raise arguments.UsageError(f"{args.action} takes {' '.join(wanted).upper() or 'no argument'}")
+    with arguments.open_project(args) as project:
         console = Console(project, user_of({}))
         if not args.action and sys.stdin.isatty():
             _interactive(console, args)
         elif not wanted:
-            common.print_rows(*_listing(console, args.action or "list"), args.format)
+            printing.print_rows(*_listing(console, args.action or "list"), args.format)
         elif version := _act(console, args, *args.words):
-            common.note(f"{version.note}: version {version.number}.")
+            printing.note(f"{version.note}: version {version.number}.")
     return 0
 
 
@@ -90,12 +89,16 @@ def _history_row(version: Version) -> tuple[Any, ...]:
     return version.number, at, version.user, version.note, ", ".join(names)
 
 
+def _publishing(args: argparse.Namespace) -> dict[str, Any]:
+    return {"confirm": args.confirm, "roles": args.trial, "despite_evals": args.despite_evals}
+
+
 def _act(console: Console, args: argparse.Namespace, first: Any, *rest: Any) -> Version | None:
     review = console.review
-    options = {"confirm": args.confirm, "roles": args.trial, "despite_evals": args.despite_evals}
+    options = _publishing(args)
     match args.action:
         case "show" if args.format == "json":
-            common.print_json(review.draft(first))
+            printing.print_json(review.draft(first))
         case "show":
             draft = review.draft(first)
             print(_yaml(draft, draft.query), end="")
@@ -107,13 +110,13 @@ def _act(console: Console, args: argparse.Namespace, first: Any, *rest: Any) -> 
             value = Document.open(Path(), rest[2]).read(dict[str, Any])
             return review.to_definition(first, Change(rest[0], rest[1], value), **options)
         case "case":
-            common.note(f"Added the case {review.to_case(first, rest[0], claims=common.claims_of(args)).name}.")
+            printing.note(f"Added the case {review.to_case(first, rest[0], claims=arguments.claims_of(args)).name}.")
         case "discard":
             return console.editor.discard(first, rest[0], trial=bool(args.trial))
         case "rollback" if first.isdecimal():
             return console.editor.rollback(int(first))
         case "rollback":
-            raise common.UsageError("rollback takes a version's number")
+            raise arguments.UsageError("rollback takes a version's number")
         case _:
             (review.reject if args.action == "reject" else review.dismiss)(first)
     return None
@@ -122,41 +125,40 @@ def _act(console: Console, args: argparse.Namespace, first: Any, *rest: Any) -> 
 def _interactive(console: Console, args: argparse.Namespace) -> None:
     review = console.review
     for candidate in review.queue():
-        if candidate.id in {one.id for one in review.queue()} and not _consider(
-            console, review.draft(candidate.id), args
-        ):
+        still_waiting = candidate.id in {one.id for one in review.queue()}
+        if still_waiting and not _consider(console, review.draft(candidate.id), args):
             break
     waiting: dict[str, Sized] = {
         "candidate": review.queue(),
         "correction": review.corrections(),
         "flag": console.editor.flags(),
     }
-    common.note(f"Left: {', '.join(common.counted(len(found), noun) for noun, found in waiting.items())}.")
+    printing.note(f"Left: {', '.join(printing.counted(len(found), noun) for noun, found in waiting.items())}.")
 
 
 def _consider(console: Console, draft: Draft, args: argparse.Namespace) -> bool:
     """False once the reviewer quits."""
     review, id, query = console.review, draft.candidate.id, draft.query
-    common.note(f"\n{_yaml(draft, query)}")
+    printing.note(f"\n{_yaml(draft, query)}")
     while (choice := _choice("[a]pprove, [e]dit, see the ro[w]s, [r]eject, [s]kip or [q]uit? ")) not in ("s", "q"):
         try:
             if choice == "r":
                 review.reject(id)
                 break
             if choice == "w":
-                common.print_result(review.preview(id), argparse.Namespace())
+                printing.print_table(review.preview(id))
             elif choice == "e":
                 query = _edited(_yaml(draft, query))
             elif choice == "a":
-                common.note(f"Approved, as version {_approve(console, id, query, args).number}.")
+                printing.note(f"Approved, as version {_approve(console, id, query, args).number}.")
                 break
         except ShelduckError as error:
-            common.note(str(error))
+            printing.note(str(error))
     return choice != "q"
 
 
 def _approve(console: Console, id: str, query: VerifiedQuery, args: argparse.Namespace) -> Version:
-    options = {"confirm": args.confirm, "roles": args.trial, "despite_evals": args.despite_evals}
+    options = _publishing(args)
     try:
         return console.review.approve(id, query, **options)
     except Unconfirmed as error:
@@ -168,7 +170,7 @@ def _approve(console: Console, id: str, query: VerifiedQuery, args: argparse.Nam
 
 def _choice(prompt: str) -> str:
     print(prompt, end="", file=sys.stderr, flush=True)
-    line = common.read_input(line=True)
+    line = arguments.read_input(line=True)
     return line.strip().lower()[:1] if line else "q"
 
 
@@ -201,11 +203,4 @@ def _yaml(draft: Draft, query: VerifiedQuery) -> str:
     ]
     notes += [f"Could also be asked as: {text}" for text in draft.phrasings]
     notes += [f"CHECK: {text}" for text in (draft.problem, *(one.message for one in draft.concerns)) if text]
-    fields = plain("verified", query)
-    body = yaml.dump(fields, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=120)
-    return "".join(f"# {harmless(note)}\n" for note in notes) + body
-
-
-class _Dumper(yaml.SafeDumper):
-    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+    return "".join(f"# {harmless(note)}\n" for note in notes) + as_yaml(plain("verified", query), compact=False)

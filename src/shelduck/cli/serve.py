@@ -3,14 +3,14 @@
 import argparse
 import json
 
-from shelduck.cli import common
+from shelduck.cli import arguments, printing
 from shelduck.errors import SourceError, missing_extra
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    common.add_project(parser)
+    arguments.add_project(parser)
     parser.add_argument("--role", help="the role of a new key, or the one that the printed token starts in")
-    common.add_claims(parser)
+    arguments.add_claims(parser)
     parser.add_argument("--host", help="the address to listen on (default: 127.0.0.1; any other needs an identity)")
     parser.add_argument("--port", type=int, help="default: 8000; 0 takes any that is free")
     parser.add_argument("--new-key", metavar="NAME", help="make an API key for --role and --claim, and do not serve")
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.port is not None and not 0 <= args.port <= 65535:
-        raise common.UsageError("--port must be from 0 to 65535")
+        raise arguments.UsageError("--port must be from 0 to 65535")
     return _serve(args) if args.new_key is None else _new_key(args)
 
 
@@ -34,7 +34,7 @@ def _serve(args: argparse.Namespace) -> int:
         raise missing_extra("shelduck serve", "server") from None
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    app = create_app(args.project, host=args.host, role=args.role, claims=common.claims_of(args))
+    app = create_app(args.project, host=args.host, role=args.role, claims=arguments.claims_of(args))
     service = app.state.service
     host, port = service.host, service.settings.port if args.port is None else args.port
     try:
@@ -44,10 +44,10 @@ def _serve(args: argparse.Namespace) -> int:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
     if service.token:
-        common.note(f"Serving {service.root.name} at {url}?token={service.token}")
-        common.note("No identity is configured: only this machine can connect, and the token opens every role.")
+        printing.note(f"Serving {service.root.name} at {url}?token={service.token}")
+        printing.note("No identity is configured: only this machine can connect, and the token opens every role.")
     else:
-        common.note(f"Serving {service.root.name} at {url}")
+        printing.note(f"Serving {service.root.name} at {url}")
     # The access log would hold tokens and questions; a forwarded address would let anyone pass for a trusted proxy.
     config = uvicorn.Config(
         app, log_config=None, access_log=False, proxy_headers=False, server_header=False, timeout_graceful_shutdown=5
@@ -63,15 +63,15 @@ def _new_key(args: argparse.Namespace) -> int:
     from shelduck.server.identity import Identity, digest, new_key
 
     if not args.new_key.strip():
-        raise common.UsageError("--new-key takes a name for the program that will use the key")
-    config, claims, key = load(args.project), common.claims_of(args), new_key()
+        raise arguments.UsageError("--new-key takes a name for the program that will use the key")
+    config, claims, key = load(args.project), arguments.claims_of(args), new_key()
     if not (args.role or config.policies.default_role):
-        raise common.UsageError("--new-key needs --role")
+        raise arguments.UsageError("--new-key needs --role")
     caller = Identity(config).caller(args.new_key, args.role, claims)
     Access(Rights(config, caller.role), claims)  # refuses a missing claim now, not at the key's first use
     entry = {"hash": digest(key), "role": caller.role} | ({"claims": claims} if claims else {})
     print(key)
-    common.note("This is the only time that the key is shown. To admit it, add this to shelduck.yaml:\n")
+    printing.note("This is the only time that the key is shown. To admit it, add this to shelduck.yaml:\n")
     name, value = (json.dumps(part, ensure_ascii=False) for part in (args.new_key, entry))
-    common.note(f"server:\n  api_keys:\n    {name}: {value}")
+    printing.note(f"server:\n  api_keys:\n    {name}: {value}")
     return 0

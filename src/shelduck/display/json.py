@@ -12,6 +12,7 @@ from shelduck.display.values import Row, Rows, cell_text, pages
 from shelduck.errors import ShelduckError, Unanswered
 
 _PLAIN = frozenset({"VARCHAR", "BOOLEAN", "TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT", "DATE"})
+_AS_THEY_ARE, _LISTS = (str, int, type(None)), (list, tuple)
 _PROVENANCE = ("sql", "governed", "engine_ms")
 
 
@@ -21,16 +22,16 @@ def json_value(value: Any) -> Any:
     A decimal is a number, or text where a reader's double would change it. NaN and the infinities are text, dates
     and times are ISO 8601, and bytes are base64.
     """
-    if value is None or isinstance(value, str | int):
+    if isinstance(value, _AS_THEY_ARE):
         return value
+    if isinstance(value, _LISTS):
+        return [json_value(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else str(Decimal(value))
     if isinstance(value, Decimal):
         return near if Decimal(repr(near := float(value))) == value and value.is_finite() else f"{value:f}"
     if isinstance(value, dt.date | dt.time):
         return value.isoformat()
-    if isinstance(value, list | tuple):
-        return [json_value(item) for item in value]
     if isinstance(value, Mapping):
         return {cell_text(key): json_value(item) for key, item in value.items()}
     if isinstance(value, msgspec.Struct):

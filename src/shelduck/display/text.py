@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from shelduck.display.values import Row, Rows, formatters, is_measure, is_number, pages
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_CONTROL = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 _GAP = "  "
 _NARROWEST = 12
 _BAR_WIDTHS = range(8, 41)
@@ -17,8 +17,10 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 def harmless(text: str, *, lines: bool = False) -> str:
     """Control characters spelled out, so that data cannot drive the terminal. `lines` keeps line ends and tabs."""
+    if text.isprintable():
+        return text
     kept = "\n\t" if lines else ""
-    return _CONTROL.sub(lambda found: found[0] if found[0] in kept else ascii(found[0])[1:-1], text)
+    return re.sub(_CONTROL, lambda found: found[0] if found[0] in kept else ascii(found[0])[1:-1], text)
 
 
 def width_of(text: str) -> int:

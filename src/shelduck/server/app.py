@@ -51,7 +51,7 @@ def create_app(
         exception_handlers=dict.fromkeys((ShelduckError, HTTPException, RequestValidationError), error_response),
     )
     app.state.service = service
-    app.openapi = functools.cache(lambda: described.openapi(app))  # type: ignore[method-assign]
+    app.openapi = functools.cache(lambda: described.openapi(app, web.console.DESCRIBED))  # type: ignore[method-assign]
     for router in (asking.router, results.router, about.router, signin.router):
         app.include_router(router)
     app.add_route("/mcp", mcp, ["POST"], include_in_schema=False)  # type: ignore[arg-type]

@@ -106,7 +106,9 @@ async def while_connected(request: Request, job: Awaitable[T]) -> T:
 
 async def body(request: Request, kind: type[T]) -> T:
     """The request's JSON as a msgspec type."""
-    found: T = decode(await request.body(), kind)
+    if not (sent := await request.body()):
+        raise BadRequest("The request has no body. Send a JSON object, as /openapi.json describes.")
+    found: T = decode(sent, kind)
     return found
 
 

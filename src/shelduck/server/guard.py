@@ -126,4 +126,6 @@ def _as_ours(request: Request, error: Exception) -> ShelduckError:
     if error.status_code == 413:
         limit = service_of(request).config.settings.limits.request_size
         return TooLarge(f"The request is larger than the limit of {limit}.")
+    if error.status_code == 405 and (allowed := (error.headers or {}).get("Allow")):
+        return BadRequest(f"This address takes {allowed}, not {request.method}.")
     return (NotFound if error.status_code == 404 else BadRequest)(f"{str(error.detail).rstrip('.')}.")

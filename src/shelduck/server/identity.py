@@ -125,9 +125,8 @@ class Identity:
             raise Refused("You are signed in, but have no role in this project. Ask its owner for one.")
         own = self._policies.roles[self._known(role)]
         name = claims.get("name") or claims.get("email") or user
-        return Caller(
-            user, role, dict(claims), str(name), own.console, own.console and own.tables == "all" and not own.iam_role
-        )
+        may_switch = own.console and own.tables == "all" and not own.iam_role
+        return Caller(user, role, dict(claims), str(name), own.console, may_switch)
 
     def viewing_as(self, caller: Caller, role: str | None, claims: Mapping[str, Any] | None) -> Caller:
         """The same user under another role or other claims. The audit log still names them."""

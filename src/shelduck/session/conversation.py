@@ -46,7 +46,8 @@ class Conversation:
         self._entries: deque[_Entry] = deque(maxlen=_TURNS)
 
     def add(self, desk: Desk, answer: Answer, reading: "Reading | None") -> None:
-        said, sql = answer.understood if reading else answer.text, answer.result.sql if answer.result else ""
+        said = answer.understood if reading else answer.text
+        sql = answer.result.sql if answer.result else ""
         language: Any = answer.language
         entry = _Entry(Turn(answer.question, answer.source, said, sql, language, answer.definitions), reading, desk)
         entry.result = answer.result
@@ -70,10 +71,12 @@ class Conversation:
         return [(one.turn, one.result) if one.door == desk.door.id else (_expired(one.turn), None) for one in valid]
 
     def last_reading(self, desk: Desk) -> "Reading | None":
+        from shelduck.language import VerifiedReading
+
         if not self._entries or not (last := self._entries[-1]).holds(desk):
             return None
         reading = last.reading or _revived(last.turn, desk)
-        if reading and hasattr(reading, "query") and desk.verified.get(reading.query.name) != reading.query:
+        if isinstance(reading, VerifiedReading) and desk.verified.get(reading.query.name) != reading.query:
             return None
         return reading
 
@@ -93,7 +96,9 @@ def _expired(turn: Turn) -> Turn:
 def _stored(reading: "Reading | None") -> dict[str, Any]:
     if reading is None:
         return {}
-    return dict(_encoded(reading.request if hasattr(reading, "request") else reading.arguments))
+    from shelduck.language import MetricReading
+
+    return dict(_encoded(reading.request if isinstance(reading, MetricReading) else reading.arguments))
 
 
 def _revived(turn: Turn, desk: Desk) -> "Reading | None":

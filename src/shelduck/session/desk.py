@@ -6,9 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from shelduck.config.verified import VerifiedQuery
+from shelduck.display.values import sentence
 from shelduck.engine import Door, Purpose, Result
+from shelduck.errors import QueryError
+from shelduck.session.answer import Answer, Source
 from shelduck.session.edition import Edition, RoleView
 from shelduck.sql.text import bind
+from shelduck.trace import Step, Trace
 
 if TYPE_CHECKING:
     from shelduck.language import Interpreter, Reading
@@ -84,3 +88,37 @@ class Desk:
         if isinstance(reading, MetricReading):
             return self.model.compile(reading.request).sql
         return bind(reading.query.sql, reading.arguments)
+
+    def answer(self, question: str, reading: "Reading", trace: Trace) -> Answer:
+        """Run what a question was read as."""
+        from shelduck.language import MetricReading
+
+        source = source_of(reading)
+        purpose = Purpose(source, question)
+        if isinstance(reading, MetricReading):
+            result, names = self.run_metric(reading.request, purpose), reading.request.metrics
+        else:
+            result, names = self.door.run(self.sql_of(reading), purpose), (reading.query.name,)
+        trace.add(Step("sql", result.provenance.told(source), result.engine_ms, result.sql, result.row_count))
+        return Answer(
+            question,
+            source,
+            sentence(reading.understood, result, reading.language),
+            result,
+            understood=reading.understood,
+            trace=tuple(trace.steps),
+            language=reading.language,
+            definitions=names,
+        )
+
+    def suspends(self, reading: "Reading", error: QueryError) -> bool:
+        """Told when `answer` fails. True if that suspends a verified query, so that the question can fall through."""
+        from shelduck.language import VerifiedReading
+
+        return isinstance(reading, VerifiedReading) and self.edition.verified_failed(reading.query, error)
+
+
+def source_of(reading: "Reading") -> Source:
+    from shelduck.language import MetricReading
+
+    return "metric" if isinstance(reading, MetricReading) else "verified"

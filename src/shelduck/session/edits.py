@@ -97,7 +97,9 @@ def plain(section: Section, value: object) -> Definition | None:
     if found is None:
         return None
     found = {key: part for key, part in found.items() if part not in ([], {})}
-    return {key: found[key] for key in TABLE_NOTES if key in found} or None if section == "tables" else found
+    if section == "tables":
+        return {key: found[key] for key in TABLE_NOTES if key in found} or None
+    return found
 
 
 def lay_over(files: Config, edits: Mapping[Key, Edit]) -> Overlay:

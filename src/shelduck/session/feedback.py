@@ -52,7 +52,7 @@ def give_feedback(
     if len(correction) > CORRECTION_CHARACTERS:
         raise Refused(f"The correction is longer than the limit of {CORRECTION_CHARACTERS:,} characters.")
     vote = Feedback(
-        id=digest(question_key(question), sql_key(sql), user),
+        id=_vote_id(question, sql, user),
         question=question.strip(),
         source=source,
         sql=sql,
@@ -71,6 +71,12 @@ def give_feedback(
     return vote
 
 
+def own_feedback(store: Store, question: str, sql: str, user: str) -> Feedback | None:
+    """The user's vote on this answer, if they gave one."""
+    document = store.get(FEEDBACK, _vote_id(question, sql, user))
+    return msgspec.json.decode(document.body, type=Feedback) if document else None
+
+
 def all_feedback(store: Store) -> Iterator[Feedback]:
     return (msgspec.json.decode(document.body, type=Feedback) for document in store.documents(FEEDBACK))
 
@@ -87,3 +93,7 @@ def sql_key(sql: str) -> str:
 
 def digest(*parts: str) -> str:
     return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+def _vote_id(question: str, sql: str, user: str) -> str:
+    return digest(question_key(question), sql_key(sql), user)

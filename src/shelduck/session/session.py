@@ -11,10 +11,10 @@ from shelduck.agent.turns import Turn
 from shelduck.engine import Budget, Door, Purpose, Result
 from shelduck.errors import QueryError, Refused, ShelduckError, Unanswered
 from shelduck.policy import Access
-from shelduck.session.answer import Answer, Explanation, Source
+from shelduck.session.answer import Answer, Explanation
 from shelduck.session.conversation import Conversation
-from shelduck.session.desk import Desk
-from shelduck.session.edition import Edition
+from shelduck.session.desk import Desk, source_of
+from shelduck.session.edition import Edition, RoleView
 from shelduck.store import AuditRecord
 from shelduck.trace import Step, Trace
 
@@ -72,13 +72,7 @@ class Session:
             if old and not keep:
                 old.door.close()
             door = old.door if old and keep else self._open_door(edition, access)
-            parts = edition, view, door, self.today, lambda: self.token
-            if (cube := edition.config.settings.cube) and view.rights.role in cube.roles:
-                from shelduck.session.cube import CubeDesk
-
-                self._desk = CubeDesk(*parts, settings=cube, claims=self.caller.claims)
-            else:
-                self._desk = Desk(*parts)
+            self._desk = self._new_desk(edition, view, door)
             if old and keep and old.scope == self._desk.scope:
                 self._desk.sendable = old.sendable
             return self._desk
@@ -103,9 +97,8 @@ class Session:
             except Unanswered as error:
                 self.desk.door.record(Purpose("question", question), "unanswered", error=str(error))
                 outcome = error
-            self.desk.edition.asked(
-                self.caller.user, self.role, question, outcome, (time.perf_counter() - started) * 1e3
-            )
+            ms = (time.perf_counter() - started) * 1e3
+            self.desk.edition.asked(self.caller.user, self.role, question, outcome, ms)
             if isinstance(outcome, Unanswered):
                 raise outcome
             return outcome
@@ -139,6 +132,8 @@ class Session:
 
     def explain(self, question: str | None = None, *, sql: str | None = None) -> Explanation:
         """How a question, or a query, would be answered and what it would read. Nothing is run."""
+        if question is not None and sql is not None:
+            raise QueryError("Give either a question or sql to explain, not both.")
         desk = self.desk
         if sql is not None:
             return Explanation("sql", desk.rights.role, "", desk.door.explain(sql))
@@ -149,7 +144,7 @@ class Session:
                 raise
             return Explanation("agent", desk.rights.role, str(error), None)
         plan = desk.door.explain(desk.sql_of(reading), Purpose("explain", question or ""))
-        return Explanation(_source(reading), desk.rights.role, reading.understood, plan)
+        return Explanation(source_of(reading), desk.rights.role, reading.understood, plan)
 
     def export(self, sql: str, path: str | os.PathLike[str]) -> int:
         """Stream a query's rows to a .csv, .parquet, .json or .jsonl file, and return their number."""
@@ -186,12 +181,25 @@ class Session:
         self._check_open()
         return Door(edition.shared, access, self.caller.user, self._budget)
 
+    def _new_desk(self, edition: Edition, view: RoleView, door: Door) -> Desk:
+        parts = edition, view, door, self.today, lambda: self.token
+        if (cube := edition.config.settings.cube) and view.rights.role in cube.roles:
+            from shelduck.session.cube import CubeDesk
+
+            return CubeDesk(*parts, settings=cube, claims=self.caller.claims)
+        return Desk(*parts)
+
     def _record_refusal(self, edition: Edition, error: ShelduckError) -> None:
-        who = {"user": self.caller.user, "role": str(self.caller.role or ""), "error": str(error)}
-        version = edition.config.policy_version
-        edition.shared.store.record(
-            AuditRecord(at=time.time(), policy_version=version, tier="session", outcome="refused", **who)  # type: ignore[arg-type]
+        record = AuditRecord(
+            at=time.time(),
+            user=self.caller.user,
+            role=str(self.caller.role or ""),
+            policy_version=edition.config.policy_version,
+            tier="session",
+            outcome="refused",
+            error=str(error),
         )
+        edition.shared.store.record(record)
 
     def _route(self, question: str, trace: Trace) -> Answer:
         desk = self.desk
@@ -203,13 +211,9 @@ class Session:
             trace.add(Step("match", str(error)))
             return self._ask_agent(desk, question, error.words, trace)
         try:
-            answer = self._answer(desk, question, reading, trace)
+            answer = desk.answer(question, reading, trace)
         except QueryError as error:
-            if (
-                hasattr(reading, "query")
-                and desk.edition.verified_failed(reading.query, error)
-                and self.desk is not desk
-            ):
+            if desk.suspends(reading, error) and self.desk is not desk:
                 return self._route(question, trace)
             raise
         self._conversation.add(desk, answer, reading)
@@ -251,29 +255,11 @@ class Session:
         trace.add(Step("match", reading.understood, (time.perf_counter() - started) * 1e3))
         return reading
 
-    def _answer(self, desk: Desk, question: str, reading: "Reading", trace: Trace) -> Answer:
-        from shelduck.display.values import sentence
-        from shelduck.language import MetricReading
-
-        source = _source(reading)
-        if isinstance(reading, MetricReading):
-            result = desk.run_metric(reading.request, Purpose(source, question))
-        else:
-            result = desk.door.run(desk.sql_of(reading), Purpose(source, question))
-        trace.add(Step("sql", result.provenance.told(source), result.engine_ms, result.sql, result.row_count))
-        names = reading.request.metrics if isinstance(reading, MetricReading) else (reading.query.name,)
-        text = sentence(reading.understood, result, reading.language)
-        return Answer(question, source, text, result, reading.understood, 0, (*trace.steps,), reading.language, names)
-
 
 def _has_model(desk: Desk, question: str) -> bool:
     """Whether there is a model, and anything to ask it."""
     model = desk.config.settings.model
     return bool(model and model.provider and question.strip())
-
-
-def _source(reading: "Reading") -> Source:
-    return "metric" if hasattr(reading, "request") else "verified"
 
 
 def _moment(now: dt.datetime | dt.date | str | None) -> dt.datetime | None:

@@ -56,13 +56,14 @@ class DimensionValues:
         stamp, listed = self._shared.get(key, (None, None))
         if version is None or stamp != (version, sql):
             values = [row[0] for row in self._door.lookup(sql)]
-            listed = _listing(values, keep) if len(values) <= LISTED else None
+            listed = listing_of(values, keep=keep) if len(values) <= LISTED else None
             if version is not None:
                 self._shared[key] = (version, sql), listed
         return listed  # type: ignore[no-any-return]
 
 
-def _listing(values: list[Any], keep: bool) -> Listing:
+def listing_of(values: list[Any], *, keep: bool = True) -> Listing:
+    """Without `keep`, only their kind."""
     sample = values[0] if values else None
     if isinstance(sample, bool):
         return Listing("boolean", {})

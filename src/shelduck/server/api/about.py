@@ -4,7 +4,6 @@ import asyncio
 import time
 from typing import Annotated, Literal
 
-import msgspec
 from fastapi import APIRouter, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
@@ -25,7 +24,7 @@ async def me(request: Request, caller: CurrentCaller) -> Response:
     """Who the server takes the caller to be."""
     roles = list(service_of(request).config.policies.roles) if caller.may_switch else []
     told = (caller.user, caller.name, caller.role, caller.claims, caller.console, caller.may_switch)
-    return Json(msgspec.json.encode(shapes.Me(*told, roles, csrf_token(request))))
+    return Json.of(shapes.Me(*told, roles, csrf_token(request)))
 
 
 @router.get("/api/catalog", **described(shapes.Catalog))
@@ -56,10 +55,17 @@ async def erase(request: Request, caller: ConsoleCaller, user: str) -> Response:
     service = service_of(request)
     service.pool.forget(user)
     count = await asyncio.to_thread(service.store.erase, user)
-    who = {"user": caller.user, "role": caller.role, "policy_version": service.config.policy_version}
-    record = AuditRecord(at=time.time(), tier="erasure", outcome="ok", rows=count, **who)  # type: ignore[arg-type]
+    record = AuditRecord(
+        at=time.time(),
+        user=caller.user,
+        role=caller.role,
+        policy_version=service.config.policy_version,
+        tier="erasure",
+        outcome="ok",
+        rows=count,
+    )
     await asyncio.to_thread(service.store.record, record)
-    return Json(msgspec.json.encode(shapes.Erased(count)))
+    return Json.of(shapes.Erased(count))
 
 
 @router.get("/health", **described(shapes.Health, public=True))
@@ -68,7 +74,7 @@ async def health(request: Request) -> Response:
     service = service_of(request)
     service.identity()
     await service.pool.ready()
-    return Json(msgspec.json.encode(shapes.Health("ok", __version__)))
+    return Json.of(shapes.Health("ok", __version__))
 
 
 @router.get("/metrics", **described(media=("text/plain",), public=True))

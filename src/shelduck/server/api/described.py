@@ -1,6 +1,7 @@
 """OpenAPI for routes that read and write msgspec types themselves, which costs far less than FastAPI's own models."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Self
 
 import msgspec
 from fastapi import FastAPI, Response
@@ -17,6 +18,10 @@ class Json(Response):
 
     media_type = "application/json"
 
+    @classmethod
+    def of(cls, value: object, status: int = 200) -> Self:
+        return cls(msgspec.json.encode(value), status)
+
 
 def described(
     reply: Any = None, sent: Any = None, *, media: tuple[str, ...] = (), public: bool = False
@@ -32,11 +37,13 @@ def described(
     return {"status_code": status, "response_class": Response, "responses": responses, "openapi_extra": extra}
 
 
-def openapi(app: FastAPI) -> dict[str, Any]:
+def openapi(app: FastAPI, others: Iterable[type]) -> dict[str, Any]:
+    """`others` are the types that routes name, beyond those of `shapes`."""
     document = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
     kinds = [kind for kind in vars(shapes).values() if isinstance(kind, type) and msgspec.Struct in kind.__mro__[1:]]
     components = document.setdefault("components", {})
-    components.setdefault("schemas", {}).update(msgspec.json.schema_components(kinds, ref_template=_REFERENCE)[1])
+    for group in (kinds, list(others)):
+        components.setdefault("schemas", {}).update(msgspec.json.schema_components(group, ref_template=_REFERENCE)[1])
     components["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
     return document
 

@@ -56,8 +56,7 @@ async def page(
 @router.get("/results/{id}/chart", **described(media=("image/svg+xml",)))
 async def chart(request: Request, caller: CurrentCaller, id: AnswerId, dark: bool = False) -> Response:
     """A chart that fits the rows, or a `QueryError` if none does."""
-    headers = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
-    return Response(await work(request, caller, results.chart, id, dark), headers=headers, media_type="image/svg+xml")
+    return svg_response(await work(request, caller, results.chart, id, dark))
 
 
 @router.get("/results/{id}/export", **described(media=tuple(_FILES.values())))
@@ -94,3 +93,9 @@ async def delete_conversation(request: Request, caller: CurrentCaller, id: Conve
     """Remove it with its stored rows. The audit log keeps its own records."""
     await work(request, caller, conversations.delete, id, conversation=id)
     return Response(status_code=204)
+
+
+def svg_response(drawn: bytes) -> Response:
+    """Opened by itself, it can run no script. An empty one is a 204."""
+    headers = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
+    return Response(drawn, 200 if drawn else 204, headers, "image/svg+xml")

@@ -22,8 +22,8 @@ class _Static(StaticFiles):
 
 def mount(app: FastAPI) -> None:
     """Add the pages' routes. A browser that meets an error gets a page; every other client still gets JSON."""
-    app.include_router(pages.router)
-    console.mount(app)
+    for router in (pages.router, *console.ROUTERS):
+        app.include_router(router)
     app.mount("/static", _Static(directory=Path(__file__).with_name("static")))
     for kind in (ShelduckError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, error_page)

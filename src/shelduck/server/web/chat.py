@@ -12,7 +12,7 @@ from shelduck.server.errors import NotFound
 from shelduck.server.work import conversations, results
 from shelduck.server.workers.sessions import Visit
 from shelduck.session import Session
-from shelduck.session.feedback import FEEDBACK, Feedback, digest, question_key, sql_key
+from shelduck.session.feedback import own_feedback
 
 _WORD_START = re.compile(r"^|(?<=[\s,，])(?=\S)|(?=[一-鿿])|(?<=[一-鿿])(?=\S)")
 _COMPLETIONS = 6
@@ -35,9 +35,9 @@ def thread(visit: Visit, conversation: str, only: str | None = None) -> Thread:
         raise NotFound("There is no such answer.")
     session, votes = visit.session, {}
     for turn in turns:
-        key = digest(question_key(turn.question), sql_key(turn.answer.sql if turn.answer else ""), session.caller.user)
-        if vote := visit.project.store.get(FEEDBACK, key):
-            votes[turn.id] = msgspec.json.decode(vote.body, type=Feedback).up
+        sql = turn.answer.sql if turn.answer else ""
+        if vote := own_feedback(visit.project.store, turn.question, sql, session.caller.user):
+            votes[turn.id] = vote.up
     rights = session.desk.rights
     return Thread(turns, votes, set(filter(rights.governs, rights.tables)))
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from shelduck.server import shapes
 from shelduck.server.api.described import Json
+from shelduck.server.api.results import svg_response
 from shelduck.server.context import run, service_of, work
 from shelduck.server.web import chat
 from shelduck.server.web.access import Viewer
@@ -15,7 +16,6 @@ from shelduck.server.web.render import language_of, page
 from shelduck.server.work import catalog, conversations, results
 
 ROWS = 20
-_CHART_POLICY = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
 
 router = APIRouter(include_in_schema=False)
 
@@ -71,13 +71,12 @@ async def rows(
 async def chart(
     request: Request, visitor: Viewer, id: str, dark: bool = False, width: Annotated[int, Query(ge=240, le=1200)] = 720
 ) -> Response:
-    drawn = await work(request, visitor.caller, chat.chart, id, dark, width)
-    return Response(drawn, 200 if drawn else 204, {"Content-Security-Policy": _CHART_POLICY}, "image/svg+xml")
+    return svg_response(await work(request, visitor.caller, chat.chart, id, dark, width))
 
 
 @router.get("/parts/completions")
 async def completions(request: Request, visitor: Viewer, text: Annotated[str, Query(max_length=400)]) -> Response:
-    return Json(msgspec.json.encode(await run(request, visitor.caller, chat.completions, text)))
+    return Json.of(await run(request, visitor.caller, chat.completions, text))
 
 
 async def _chat(request: Request, visitor: Viewer, id: str, thread: chat.Thread, offered: list[str]) -> Response:

@@ -16,6 +16,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
 from shelduck.display.values import Listing, formatters, is_number
+from shelduck.display.yaml import as_yaml
 from shelduck.server.context import csrf_token, service_of
 from shelduck.server.errors import Problem
 from shelduck.server.guard import error_response
@@ -136,16 +137,3 @@ def _share(value: float | None) -> str:
 
 def _utc(at: float) -> str:
     return dt.datetime.fromtimestamp(at, dt.UTC).isoformat(timespec="seconds")
-
-
-class _Blocks(yaml.SafeDumper):
-    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
-
-    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> yaml.SequenceNode:
-        return super().represent_sequence(tag, sequence, len(str(sequence)) < 80)
-
-
-def as_yaml(value: object) -> str:
-    plain = msgspec.json.decode(msgspec.json.encode(value))
-    return yaml.dump(plain, Dumper=_Blocks, allow_unicode=True, sort_keys=False, width=1000) if plain else ""

@@ -41,15 +41,13 @@ def page(visit: Visit, id: str, offset: int, limit: int, sort: int | None, desce
         rows = result.stored.select(f"ORDER BY {order} LIMIT {limit:d} OFFSET {offset:d}").fetchall()
     else:
         rows = _sorted(result.rows, sort, descending)[offset : offset + limit]
+    return msgspec.json.encode(page_of(result, rows))
+
+
+def page_of(result: Result, rows: list[Row]) -> shapes.Page:
     count = result.row_count
-    return msgspec.json.encode(
-        shapes.Page(
-            columns=result.columns,
-            types=result.types,
-            rows=json_rows(rows),
-            row_count=count,
-            truncated=len(rows) < count,
-        )
+    return shapes.Page(
+        columns=result.columns, types=result.types, rows=json_rows(rows), row_count=count, truncated=len(rows) < count
     )
 
 

@@ -66,6 +66,12 @@ class _User:
     def budget(self, limits: Limits) -> Budget:
         return self._budgets.get(limits) or self._budgets.setdefault(limits, Budget(limits))
 
+    def free_lane(self, role: str, claims: str) -> str:
+        """For a call in no conversation: the first of the sessions "", "(1)", "(2)"... that no call is in."""
+        busy = {name for (*who, name), slot in self.slots.items() if slot.calls and who == [role, claims]}
+        lanes = (f"({number})" if number else "" for number in itertools.count())
+        return next(lane for lane in lanes if lane not in busy)
+
 
 class Sessions:
     def __init__(self, project: Project, settings: ServerSettings, workers: int) -> None:
@@ -138,10 +144,7 @@ class Sessions:
 
     def _slot(self, user: _User, call: Call) -> _Slot:
         who = call.role, repr(call.claims)
-        name = call.conversation
-        if name is None:
-            lanes = (f"({number})" if number else "" for number in itertools.count())
-            name = next(lane for lane in lanes if not (slot := user.slots.get((*who, lane))) or not slot.calls)
+        name = user.free_lane(*who) if call.conversation is None else call.conversation
         if (key := (*who, name)) not in user.slots:
             self._make_room(user)
             user.slots[key] = _Slot()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -18,7 +18,9 @@ from shelduck.semantic import MetricRequest, Order
 from shelduck.session.cube.client import Client, Json
 from shelduck.session.cube.model import CubeModel
 from shelduck.session.desk import Desk
-from shelduck.session.values import LISTED, _listing
+from shelduck.session.values import LISTED, listing_of
+
+_KINDS: dict[str, Literal["boolean", "number"]] = {"boolean": "boolean", "number": "number"}
 
 
 class CubeDesk(Desk):
@@ -59,16 +61,14 @@ class CubeDesk(Desk):
     def listing(self, dimension: str, spellings: Callable[[], Collection[str]]) -> Listing | None:
         member = self.model.members[dimension]
         if member.type != "string":
-            return Listing(
-                "boolean" if member.type == "boolean" else "number" if member.type == "number" else "other", {}
-            )
+            return Listing(_KINDS.get(member.type, "other"), {})
         try:
             rows = self._load(
                 {"dimensions": [member.name]}, Purpose("lookup"), min(LISTED + 1, self._settings.row_limit)
             )
         except ShelduckError:
             return None
-        return _listing([str(row[member.name]) for row in rows if row[member.name] is not None], True)
+        return listing_of([str(row[member.name]) for row in rows if row[member.name] is not None])
 
     def run_metric(self, request: MetricRequest, purpose: Purpose) -> Result:
         started, query = time.perf_counter(), self.model.query(request)

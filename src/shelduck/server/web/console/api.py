@@ -13,13 +13,12 @@ from shelduck.authoring.insights import Word
 from shelduck.authoring.review import Candidate, Draft, Review
 from shelduck.authoring.vetting import Regressed, Unconfirmed, Verdict
 from shelduck.server.api.described import Json, described
-from shelduck.server.context import body, service_of
-from shelduck.server.context import work as in_worker
+from shelduck.server.context import body, service_of, work
 from shelduck.server.errors import BadRequest
 from shelduck.server.shapes import Page
 from shelduck.server.web.access import Operator, Steward
-from shelduck.server.web.console import shapes, work
-from shelduck.server.web.console.work import using
+from shelduck.server.web.console import actions, shapes
+from shelduck.server.web.console.actions import using
 from shelduck.session.edits import Section, Version
 from shelduck.session.feedback import Feedback
 from shelduck.store import AuditFilter, AuditRecord
@@ -44,25 +43,26 @@ def _publishing(sent: type) -> dict[str, Any]:
 @router.get("/queue", **described(list[Candidate]))
 async def queue(request: Request, caller: Steward) -> Response:
     """Answers that were thumbed up, by votes and then by the complexity of their SQL."""
-    return _json(await using(request, caller, Review, Review.queue))
+    return Json.of(await using(request, caller, Review, Review.queue))
 
 
 @router.get("/queue/{id}", **described(Draft))
 async def draft(request: Request, caller: Steward, id: str, slot: Slots = None, propose: bool = False) -> Response:
     """A verified query made from a candidate. With `propose`, the model is asked for more phrasings."""
-    return _json(await using(request, caller, Review, Review.draft, id, slots=slot, propose=propose))
+    return Json.of(await using(request, caller, Review, Review.draft, id, slots=slot, propose=propose))
 
 
 @router.get("/queue/{id}/rows", **described(Page))
 async def candidate_rows(request: Request, caller: Steward, id: str) -> Response:
     """The first rows of a candidate's SQL, with no policy."""
-    return _json(await using(request, caller, Review, work.preview, id))
+    return Json.of(await using(request, caller, Review, actions.preview, id))
 
 
 @router.post("/queue/{id}/approve", **_publishing(shapes.EditRequest))
 async def approve(request: Request, caller: Steward, id: str) -> Response:
     """Publish a candidate as the verified query that is sent."""
-    return await _published(using(request, caller, Review, work.approve, id, await body(request, shapes.EditRequest)))
+    sent = await body(request, shapes.EditRequest)
+    return await _published(using(request, caller, Review, actions.approve, id, sent))
 
 
 @router.post("/queue/{id}/reject", **described())
@@ -75,21 +75,21 @@ async def reject(request: Request, caller: Steward, id: str) -> Response:
 @router.get("/corrections", **described(list[Feedback]))
 async def corrections(request: Request, caller: Steward) -> Response:
     """Thumbs down that nobody has dealt with, newest first."""
-    return _json(await using(request, caller, Review, Review.corrections))
+    return Json.of(await using(request, caller, Review, Review.corrections))
 
 
 @router.post("/corrections/{id}/note", **_publishing(shapes.NoteRequest))
 async def correction_to_note(request: Request, caller: Steward, id: str) -> Response:
     """Settle a correction with a note on a table or a column, which all who see it can read."""
     sent = await body(request, shapes.NoteRequest)
-    return await _published(using(request, caller, Review, work.to_note, id, sent))
+    return await _published(using(request, caller, Review, actions.to_note, id, sent))
 
 
 @router.post("/corrections/{id}/case", **described(sent=shapes.CaseRequest))
 async def correction_to_case(request: Request, caller: Steward, id: str) -> Response:
     """Settle a correction with an eval case."""
     sent = await body(request, shapes.CaseRequest)
-    await using(request, caller, Review, work.to_case, id, sent)
+    await using(request, caller, Review, actions.to_case, id, sent)
     return Response(status_code=204)
 
 
@@ -103,31 +103,30 @@ async def dismiss(request: Request, caller: Steward, id: str) -> Response:
 @router.get("/definitions/{section}", **described(list[Entry]))
 async def definitions(request: Request, caller: Steward, section: Section) -> Response:
     """Each definition as it is live, with its trial if it has one."""
-    return _json(await using(request, caller, Editor, Editor.entries, section))
+    return Json.of(await using(request, caller, Editor, Editor.entries, section))
 
 
 @router.post("/check", **described(Verdict, shapes.EditRequest))
 async def check(request: Request, caller: Steward) -> Response:
     """Compile an edit, bind it to the data and run the evals. Nothing is written."""
-    return _json(await using(request, caller, Editor, work.check, await body(request, shapes.EditRequest)))
+    return Json.of(await using(request, caller, Editor, actions.check, await body(request, shapes.EditRequest)))
 
 
 @router.post("/publish", **_publishing(shapes.EditRequest))
 async def publish(request: Request, caller: Steward) -> Response:
     """Check an edit, and make it live as a new version."""
     sent = await body(request, shapes.EditRequest)
-    await using(request, caller, Editor, work.ensure_free, sent)
+    await using(request, caller, Editor, actions.ensure_free, sent)
     if sent.correction:
-        return await _published(using(request, caller, Review, work.correct, sent))
-    return await _published(using(request, caller, Editor, work.publish, sent))
+        return await _published(using(request, caller, Review, actions.correct, sent))
+    return await _published(using(request, caller, Editor, actions.publish, sent))
 
 
 @router.post("/synonyms", **_publishing(shapes.SynonymRequest))
 async def add_synonym(request: Request, caller: Steward) -> Response:
     """Make a word mean a metric, a dimension or a value."""
-    return await _published(
-        using(request, caller, Editor, work.add_synonym, await body(request, shapes.SynonymRequest))
-    )
+    sent = await body(request, shapes.SynonymRequest)
+    return await _published(using(request, caller, Editor, actions.add_synonym, sent))
 
 
 @router.post("/promote", **_publishing(shapes.EditNamed))
@@ -143,38 +142,38 @@ async def discard(request: Request, caller: Steward) -> Response:
     """Drop an edit, so that the files hold again; or, with `trial`, end a trial."""
     sent = await body(request, shapes.EditNamed)
     options: dict[str, Any] = {"expect": sent.expect, "trial": sent.trial}
-    return _json(await using(request, caller, Editor, Editor.discard, sent.section, sent.name, **options))
+    return Json.of(await using(request, caller, Editor, Editor.discard, sent.section, sent.name, **options))
 
 
 @router.get("/history", **described(list[Version]))
 async def history(request: Request, caller: Steward) -> Response:
     """Every version, newest first."""
-    return _json(await using(request, caller, Editor, Editor.history))
+    return Json.of(await using(request, caller, Editor, Editor.history))
 
 
 @router.post("/rollback", **described(Version, shapes.RollbackRequest))
 async def rollback(request: Request, caller: Steward) -> Response:
     """Return to the definitions of an earlier version, as a new version."""
     sent = await body(request, shapes.RollbackRequest)
-    return _json(await using(request, caller, Editor, Editor.rollback, sent.number, expect=sent.expect))
+    return Json.of(await using(request, caller, Editor, Editor.rollback, sent.number, expect=sent.expect))
 
 
 @router.get("/flags", **described(list[Flag]))
 async def flags(request: Request, caller: Steward) -> Response:
     """Suspended verified queries, and edits that were set aside."""
-    return _json(await using(request, caller, Editor, Editor.flags))
+    return Json.of(await using(request, caller, Editor, Editor.flags))
 
 
 @router.get("/words", **described(list[Word]))
 async def unknown_words(request: Request, caller: Steward, days: Days = 30) -> Response:
     """The words that were most often not understood."""
-    return _json(await in_worker(request, caller, work.unknown_words, days))
+    return Json.of(await work(request, caller, actions.unknown_words, days))
 
 
 @router.get("/usage", **described(shapes.Activity))
 async def usage(request: Request, visitor: Operator, days: Days = 30) -> Response:
     """Questions, latency, tokens and thumbs by tier and day, and how often each definition answered."""
-    return _json(await in_worker(request, visitor.own, work.activity, days))
+    return Json.of(await work(request, visitor.own, actions.activity, days))
 
 
 async def _audited(
@@ -208,7 +207,7 @@ Audited = Annotated[list[AuditRecord], Depends(_audited)]
 @router.get("/audit", **described(list[AuditRecord]))
 async def audit(records: Audited) -> Response:
     """Matching records, newest first. A role with a restricted policy gets the caller's own, with no `error`."""
-    return _json(records)
+    return Json.of(records)
 
 
 def _midnight(day: str) -> float:
@@ -220,12 +219,8 @@ def _midnight(day: str) -> float:
 
 async def _published(job: Awaitable[Version]) -> Response:
     try:
-        return _json(await job)
+        return Json.of(await job)
     except Unconfirmed as error:
-        return _json(shapes.Objection("Unconfirmed", str(error), error.concerns, []), 422)
+        return Json.of(shapes.Objection("Unconfirmed", str(error), error.concerns, []), 422)
     except Regressed as error:
-        return _json(shapes.Objection("Regressed", str(error), [], error.regressions), 422)
-
-
-def _json(value: object, status: int = 200) -> Response:
-    return Json(msgspec.json.encode(value), status)
+        return Json.of(shapes.Objection("Regressed", str(error), [], error.regressions), 422)

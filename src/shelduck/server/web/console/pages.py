@@ -11,15 +11,15 @@ from fastapi.responses import RedirectResponse
 from shelduck.authoring.editing import Editor
 from shelduck.authoring.review import Review
 from shelduck.config import Config
+from shelduck.display.yaml import as_yaml
 from shelduck.policy import Rights
-from shelduck.server.context import service_of
-from shelduck.server.context import work as in_worker
+from shelduck.server.context import service_of, work
 from shelduck.server.errors import NotFound
 from shelduck.server.web.access import Operator, Steward, Visitor
-from shelduck.server.web.console import work
+from shelduck.server.web.console import actions
+from shelduck.server.web.console.actions import using
 from shelduck.server.web.console.api import AUDIT_ROWS, Audited, Days, Slots
-from shelduck.server.web.console.work import using
-from shelduck.server.web.render import as_yaml, page
+from shelduck.server.web.render import page
 from shelduck.session.edits import Key, Section, Version, standing
 
 _VERSIONS = 30
@@ -42,10 +42,8 @@ async def home(visitor: Operator) -> Response:
 
 @router.get("/queue")
 async def queue(request: Request, caller: Steward) -> Response:
-    found, flags = (
-        await using(request, caller, Review, Review.queue),
-        await using(request, caller, Editor, Editor.flags),
-    )
+    found = await using(request, caller, Review, Review.queue)
+    flags = await using(request, caller, Editor, Editor.flags)
     return page(request, "console/queue", queue=found, flags=flags)
 
 
@@ -63,7 +61,7 @@ async def phrasings(request: Request, caller: Steward, id: str, slot: Slots = No
 
 @router.get("/queue/{id}/rows")
 async def preview(request: Request, caller: Steward, id: str) -> Response:
-    return page(request, "console/preview", rows=await using(request, caller, Review, work.preview, id))
+    return page(request, "console/preview", rows=await using(request, caller, Review, actions.preview, id))
 
 
 @router.get("/corrections")
@@ -83,9 +81,7 @@ async def flags(request: Request, caller: Steward) -> Response:
 async def words(request: Request, caller: Steward) -> Response:
     sections: tuple[Section, ...] = ("metrics", "dimensions")
     targets = {section: await using(request, caller, Editor, Editor.entries, section) for section in sections}
-    return page(
-        request, "console/words", words=await in_worker(request, caller, work.unknown_words, 30), targets=targets
-    )
+    return page(request, "console/words", words=await work(request, caller, actions.unknown_words, 30), targets=targets)
 
 
 @router.get("/definitions/{section}")
@@ -99,9 +95,8 @@ async def edit(
     request: Request, caller: Steward, section: Section, name: str = "", trial: bool = False, correction: str = ""
 ) -> Response:
     version = await using(request, caller, Editor, Editor.version)  # first, so that no later edit goes unnoticed
-    entry = next(
-        (one for one in await using(request, caller, Editor, Editor.entries, section) if one.name == name), None
-    )
+    entries = await using(request, caller, Editor, Editor.entries, section)
+    entry = next((one for one in entries if one.name == name), None)
     if not entry and (name or section == "tables"):
         raise NotFound(f"There is no definition named {name[:200]}.")
     tried = entry.trial if entry and (trial or not entry.value) else None
@@ -109,7 +104,7 @@ async def edit(
         "value": (tried.value if tried else entry and entry.value) or {},
         "tried": tried.roles if tried else (),
         "difference": entry and entry.trial and _difference(entry.value, entry.trial.value),
-        "columns": await in_worker(request, caller, work.columns, name) if section == "tables" else {},
+        "columns": await work(request, caller, actions.columns, name) if section == "tables" else {},
         "correction": await using(request, caller, Review, Review.correction, correction) if correction else None,
         "tables": service_of(request).config.settings.tables,
     }
@@ -125,7 +120,7 @@ async def history(request: Request, caller: Steward, offset: Annotated[int, Quer
 
 @router.get("/usage")
 async def usage(request: Request, visitor: Operator, days: Days = 30) -> Response:
-    found = await in_worker(request, visitor.own, work.activity, days)
+    found = await work(request, visitor.own, actions.activity, days)
     return page(request, "console/usage", usage=found.usage, hits=found.hits, days=days)
 
 
@@ -142,8 +137,8 @@ async def roles(request: Request, _: Steward) -> Response:
 @router.get("/roles/view")
 async def view_as(request: Request, own: Steward, role: str, catalog: bool = False) -> Response:
     typed = {name.removeprefix("claims."): text for name, text in request.query_params.items() if "." in name}
-    caller = msgspec.structs.replace(own, role=role, claims=work.typed_claims(typed))
-    return RedirectResponse(f"/{'catalog' * catalog}?{Visitor(own, caller, steward=True).view}", 303)
+    caller = msgspec.structs.replace(own, role=role, claims=actions.typed_claims(typed))
+    return RedirectResponse(f"{'/catalog' if catalog else '/'}?{Visitor(own, caller, steward=True).view}", 303)
 
 
 @router.get("/erase")

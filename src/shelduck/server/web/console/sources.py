@@ -50,13 +50,13 @@ DESCRIBED = (SourceRequest, Proposed, AcceptRequest)
 @router.post("/api/console/sources/propose", **described(Proposed, SourceRequest))
 async def propose_source(request: Request, caller: Steward) -> Response:
     """Read a source, and propose tables, keys, dimensions and metrics. The project does not change."""
-    return Json(msgspec.json.encode(await work(request, caller, _propose, await body(request, SourceRequest))))
+    return Json.of(await work(request, caller, _propose, await body(request, SourceRequest)))
 
 
 @router.post("/api/console/sources/accept", **described(list[str], AcceptRequest))
 async def accept_source(request: Request, caller: Steward) -> Response:
     """Write the accepted proposals into the project's files, and name those files."""
-    return Json(msgspec.json.encode(await work(request, caller, _accept, await body(request, AcceptRequest))))
+    return Json.of(await work(request, caller, _accept, await body(request, AcceptRequest)))
 
 
 @router.get("/console/sources", include_in_schema=False)

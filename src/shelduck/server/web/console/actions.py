@@ -11,13 +11,13 @@ from shelduck.authoring.editing import Change, Editor, parsed
 from shelduck.authoring.insights import Insights, Word
 from shelduck.authoring.review import Review
 from shelduck.authoring.vetting import Verdict
-from shelduck.display.json import json_rows
 from shelduck.errors import ConfigError, ShelduckError
 from shelduck.server.context import work
 from shelduck.server.errors import BadRequest
 from shelduck.server.identity import Caller
 from shelduck.server.shapes import Page
 from shelduck.server.web.console import shapes
+from shelduck.server.work.results import page_of
 from shelduck.server.workers.sessions import Visit
 from shelduck.session.edits import Version
 
@@ -87,8 +87,7 @@ def add_synonym(editor: Editor, sent: shapes.SynonymRequest) -> Version:
 
 def preview(review: Review, id: str) -> Page:
     result = review.preview(id)
-    rows, count = json_rows(result.page(0, _PREVIEW_ROWS)), result.row_count
-    return Page(columns=result.columns, types=result.types, rows=rows, row_count=count, truncated=len(rows) < count)
+    return page_of(result, result.page(0, _PREVIEW_ROWS))
 
 
 def activity(visit: Visit, days: int) -> shapes.Activity:

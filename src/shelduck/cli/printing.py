@@ -1,0 +1,153 @@
+"""What commands print. Only results go to standard output."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from shelduck.cli.progress import Progress
+from shelduck.display.text import harmless, table_lines
+from shelduck.errors import ShelduckError, Unanswered
+
+if TYPE_CHECKING:
+    from shelduck import Result
+
+_TERMINAL_ROWS = 100
+
+
+class Output(NamedTuple):
+    """Where rows go: to `file`, or else printed in `format`; and also to `chart`. `whole` cuts nothing."""
+
+    format: str = "table"
+    file: str | None = None
+    chart: str | None = None
+    whole: bool = False
+
+
+def note(text: str) -> None:
+    """Tell the user something that is no part of the result."""
+    sys.stdout.flush()
+    print(harmless(text, lines=True), file=sys.stderr)
+
+
+def dim(text: str) -> str:
+    """A line for standard error, made harmless, and faint on a terminal."""
+    text = harmless(text, lines=True)
+    plain = not sys.stderr.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return text if plain else f"\x1b[2m{text}\x1b[0m"
+
+
+def print_error(error: ShelduckError, format: str = "") -> None:
+    """To standard error. Under `--format json` it is one JSON object."""
+    if format == "json":
+        from shelduck.display.json import dumps, error_dict
+
+        print(dumps({"error": error_dict(error)}), file=sys.stderr)
+        return
+    note(str(error))
+    if isinstance(error, Unanswered) and (more := [s for s in error.suggestions if s not in str(error)]):
+        note("\n".join(["Try:", *(f"  {suggestion}" for suggestion in more)]))
+
+
+def print_json(value: object) -> None:
+    from shelduck.display.json import dumps
+
+    print(dumps(value))
+
+
+def print_rows(columns: Sequence[str], rows: Sequence[Sequence[Any]], format: str = "table") -> None:
+    """A listing of the command's own, whole. In JSON it is a list of objects."""
+    from shelduck.display.values import Listing, cell_text
+
+    if format == "json":
+        print_json([dict(zip(columns, row, strict=True)) for row in rows])
+        return
+    listing = Listing(columns, rows)
+    if format == "csv":
+        from shelduck.engine import Provenance, Result
+
+        texts = [[None if value is None else cell_text(value) for value in row] for row in rows]
+        _print_csv(Result(listing.columns, listing.types, list(map(tuple, texts)), Provenance("")))
+    else:
+        sys.stdout.writelines(f"{line}\n" for line in table_lines(listing, width=_terminal_width()))
+
+
+def print_result(result: "Result", output: Output, fields: Mapping[str, object]) -> None:
+    """`fields`, such as `source`, go into the JSON object."""
+    if output.file:
+        save_rows(result, output.file)
+    elif output.format == "json":
+        from shelduck.display.json import result_chunks
+
+        sys.stdout.writelines(result_chunks(result, fields))
+    elif output.format == "csv":
+        _print_csv(result)
+    else:
+        print_table(result, whole=output.whole)
+    if output.chart:
+        save_chart(result, output.chart, str(fields.get("understood", "")))
+
+
+def print_table(result: "Result", *, whole: bool = False) -> None:
+    """It is cut only on a terminal, and a last line then says so."""
+    width = None if whole else _terminal_width()
+    limit = _TERMINAL_ROWS if width else None
+    lines = table_lines(
+        result, limit=limit, width=width, bars=sys.stdout.isatty(), remedy="--all, or /all in chat, shows everything"
+    )
+    sys.stdout.writelines(f"{line}\n" for line in lines)
+
+
+def print_footer(result: "Result | None", *facts: str) -> None:
+    """How the rows came about, on standard error."""
+    if result is not None:
+        policy = "policy applied" if result.governed else ""
+        facts = (*facts, counted(result.row_count, "row"), f"{result.engine_ms:,.0f} ms", policy)
+    sys.stdout.flush()
+    print(dim(" · ".join(filter(None, facts))), file=sys.stderr)
+
+
+def save_rows(result: "Result", path: str) -> None:
+    with Progress(f"Writing {path}"):
+        result.save(path)
+    note(f"Wrote {counted(result.row_count, 'row')} to {path}.")
+
+
+def save_chart(result: "Result", path: str, title: str = "") -> None:
+    from shelduck.display.chart import chart_of
+
+    with Progress("Drawing"):
+        chart_of(result, title).save(path)
+    note(f"Drew {path}.")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@contextlib.contextmanager
+def print_file(name: str) -> Iterator[Path]:
+    """Gives a private path to write to, and then copies the file to standard output."""
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="shelduck-") as folder:
+        yield (path := Path(folder, name))
+        sys.stdout.flush()
+        if sys.stdout.isatty():
+            with path.open(encoding="utf-8") as text:
+                sys.stdout.writelines(harmless(line, lines=True) for line in text)
+        else:
+            with path.open("rb") as data:
+                shutil.copyfileobj(data, sys.stdout.buffer, 1 << 20)
+
+
+def _print_csv(result: "Result") -> None:
+    with print_file("rows.csv") as path:
+        result.save(path)
+
+
+def _terminal_width() -> int | None:
+    return (os.get_terminal_size(sys.stdout.fileno()).columns or 80) if sys.stdout.isatty() else None
