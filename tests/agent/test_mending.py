@@ -54,6 +54,7 @@ def test_a_slip_with_one_reading_is_mended(shop, slip, meant):
         f"select id {JOINED}",  # the order's, or the customer's
         "select base_pay from orders",  # nothing joins them
         "select weather from orders",
+        'select "weather" from orders',
         "drop table orders",
         "select (((",
     ],
@@ -78,3 +79,12 @@ def test_a_mended_query_needs_no_second_call_and_shows_in_the_trace(agent):
     assert "CREATE TABLE orders (id INTEGER" in prompt
     assert "orders.fee INTEGER" in prompt
     assert "ssn" not in prompt
+
+
+def test_a_query_that_leaves_out_what_was_asked_is_sent_back_once(agent):
+    tries = ["select count(*) from orders", "select count(*) / 8 from orders", *["select 3"] * 2]
+    session, model = agent([json.dumps({"sql": sql}) for sql in tries], model={"tools": False})
+    assert session.ask("What is the ratio of orders to our target?").result.rows == [(0.5,)]
+    assert "divides nothing" in model.requests[1].last
+    assert session.ask("What is the ratio of wins to our target?").result.rows == [(3,)]
+    assert not model.script

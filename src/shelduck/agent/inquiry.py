@@ -118,7 +118,8 @@ class _Inquiry:
         if not settings.calls_tools:
             from shelduck.agent.writer import write
 
-            return write(desk, settings, notebook, document(instructions.WITHOUT_TOOLS, schema), prompt)
+            opening = [Message("system", document(instructions.WITHOUT_TOOLS, schema)), Message("user", prompt)]
+            return write(desk, settings, notebook, opening, part.question)
         from shelduck.agent.loop import converse
 
         tools = [(spec, functools.partial(notebook.call, spec.name)) for spec in self._toolbox.specs()]

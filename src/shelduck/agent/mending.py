@@ -17,8 +17,6 @@ from shelduck.agent.selection import Catalog
 from shelduck.errors import ShelduckError
 from shelduck.sql.text import fold
 
-_DIALECTS = ("duckdb", "postgres", "mysql", "sqlite")
-
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 
@@ -29,7 +27,8 @@ class _Unmendable(Exception):
 def mend(desk: Desk, sql: str) -> str:
     """The text itself if it is sound or cannot be mended; else a query that binds."""
     sound = _binds(desk, sql)
-    for dialect in _DIALECTS[: 1 if sound else None]:
+    others = ["postgres", "sqlite"] + ["mysql"] * ('"' not in sql and "||" not in sql)  # there, a string and an OR
+    for dialect in ["duckdb"] if sound else ["duckdb", *others]:
         with contextlib.suppress(sqlglot.errors.SqlglotError, _Unmendable, ShelduckError, RecursionError):
             query = sqlglot.parse_one(sql, dialect)
             written = query.copy()

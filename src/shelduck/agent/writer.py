@@ -9,6 +9,7 @@ from shelduck.agent.instructions import SQL_REPLY
 from shelduck.agent.mending import ignoring_case, mend
 from shelduck.agent.meter import Message
 from shelduck.agent.nearest import is_empty
+from shelduck.agent.omissions import omission
 from shelduck.agent.tools import ToolReply
 from shelduck.config.model import ModelSettings
 from shelduck.errors import Unanswered
@@ -24,9 +25,10 @@ class _Reply(msgspec.Struct):
     say: str = ""
 
 
-def write(desk: Desk, settings: ModelSettings, notebook: Notebook, system: str, prompt: str) -> Finding:
-    opening = [Message("system", system), Message("user", prompt)]
-    messages, problem, hinted = opening, "Its replies were not the JSON that was asked for.", False
+def write(desk: Desk, settings: ModelSettings, notebook: Notebook, opening: list[Message], question: str) -> Finding:
+    """A result that looks doubtful is put to the model once. It stands if the model then writes nothing that runs."""
+    messages, problem = opening, "Its replies were not the JSON that was asked for."
+    doubted: ToolReply | None = None
     refused: dict[str, str] = {}
     for _ in range(_TRIES):
         if not notebook.meter.admit_tool():
@@ -40,20 +42,23 @@ def write(desk: Desk, settings: ModelSettings, notebook: Notebook, system: str, 
         if not (sql := written.sql.strip()):
             return notebook.finding(written.say)
         reply = _run(desk, notebook, sql, allow_repeats=refused.get(sql) == "RepeatedRows")
-        if not reply.is_error and (hinted or "nearest_values" not in reply.data):
-            return notebook.finding("")
+        told = reply.text.partition("\n")[2]
         if reply.is_error:
-            refused[sql], problem = reply.data["code"], reply.data["error"]
-        hinted |= not reply.is_error
+            refused[sql], problem, advice = reply.data["code"], reply.data["error"], _MEND.format(told)
+        elif not doubted and "nearest_values" in reply.data:
+            doubted, advice = reply, _NO_MATCH.format(told)
+        elif not doubted and (lacking := omission(question, sql)):
+            doubted, advice = reply, _MEND.format(lacking)
+        else:
+            return notebook.finding("")
         if reply.is_error and messages is not opening:  # it is stuck on its own mistake, so it starts afresh
             messages, settings = opening, _varied(settings)
         else:
-            advice = (_MEND if reply.is_error else _NO_MATCH).format(reply.text.partition("\n")[2])
             messages = [*messages, Message("assistant", text), Message("user", advice)]
-    try:
-        return notebook.finding("")
-    except Unanswered:
-        raise Unanswered(f"The model could not write a working query. {problem}") from None
+    if not doubted:
+        raise Unanswered(f"The model could not write a working query. {problem}")
+    notebook.keep(doubted)
+    return notebook.finding("")
 
 
 def _run(desk: Desk, notebook: Notebook, sql: str, *, allow_repeats: bool) -> ToolReply:
