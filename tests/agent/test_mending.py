@@ -54,6 +54,9 @@ def test_a_slip_with_one_reading_is_mended(shop, slip, meant):
         f"select id {JOINED}",  # the order's, or the customer's
         "select base_pay from orders",  # nothing joins them
         "select weather from orders",
+        "select late_fee from orders",
+        "select channel, max(fee) from orders",
+        "select count(*) from customers where fee > 5",  # a join would count orders
         'select "weather" from orders',
         "drop table orders",
         "select (((",

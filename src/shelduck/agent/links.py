@@ -21,6 +21,7 @@ class Link(NamedTuple):
     table: str
     other: str
     columns: tuple[tuple[str, str], ...]
+    to_one: bool
 
 
 class Links:
@@ -30,7 +31,7 @@ class Links:
         self._means: dict[Column, Column] = {}
         for join in catalog.joins:
             pairs = tuple((fold(ours), fold(its)) for ours, its in join.columns)
-            self._add(Link(join.table, join.target, pairs))
+            self._add(Link(join.table, join.target, pairs, to_one=True))
             self._means |= {(join.table, ours): (join.target, its) for ours, its in pairs}
         self._keys = set(self._means.values())
         for name, holders, targets in likely_joins(catalog.columns):
@@ -39,7 +40,7 @@ class Links:
             ends = [(table, name) for table in holders]
             for (table, ours), (other, its) in [(a, b) for a in ends for b in owners] or combinations(ends, 2):
                 if all(link.other != other for link in self._from[table]):
-                    self._add(Link(table, other, ((ours, its),)))
+                    self._add(Link(table, other, ((ours, its),), to_one=bool(owners)))
 
     def paths(self, starts: Collection[str], end: str) -> list[list[Link]]:
         """All the shortest ways to `end` from any of `starts`."""
@@ -66,4 +67,5 @@ class Links:
     def _add(self, link: Link) -> None:
         if link.table != link.other:
             self._from[link.table].append(link)
-            self._from[link.other].append(Link(link.other, link.table, tuple((b, a) for a, b in link.columns)))
+            back = tuple((its, ours) for ours, its in link.columns)
+            self._from[link.other].append(Link(link.other, link.table, back, to_one=False))

@@ -5,6 +5,7 @@ The result is only a proposal. It passes the door like any other text, so nothin
 
 import contextlib
 import logging
+import os
 from collections.abc import Iterator
 
 import sqlglot
@@ -133,20 +134,43 @@ class _Select:
         """The source and the column that a reference to nothing can only mean. Its table is joined if it must be."""
         if alias not in self._columns and (table := self._desk.door.table_named((alias,))):
             present = [one for one, its in self._tables.items() if its == table]
-            alias = present[0] if present else self._join(self._only(self._paths(table)), len(self._joins))
+            alias = present[0] if present else self._join_for_column(self._paths(table))
             if name in self._columns[alias]:
                 return alias, name
         if holders := [one for one, names in self._columns.items() if name in names]:
             return self._same(holders, name), name
-        if len(near := _resembling(name, self._columns.get(alias, set()))) == 1:
+        if len(near := self._resembling(name, alias)) == 1:
             return alias, near[0]
         elsewhere = (table for table, names in kept(self._desk, Catalog).columns.items() if name in names)
         if paths := [path for table in elsewhere for path in self._paths(table)]:
-            return self._join(self._only(paths), len(self._joins)), name
-        found = [(one, near) for one, names in self._columns.items() for near in _resembling(name, names)]
+            return self._join_for_column(paths), name
+        found = [(one, near) for one in self._columns for near in self._resembling(name, one)]
         if len(found) != 1:
             raise _Unmendable
         return found[0]
+
+    def _resembling(self, name: str, alias: str) -> list[str]:
+        """A source's columns that are spelt alike, but for underscores or a prefix that only says whose they are.
+
+        So `customer_name` may be `name` among customers, while `tax_amount` is never `amount`.
+        """
+        bare = {column: column.replace("_", "") for column in sorted(self._columns.get(alias, ()))}
+        owner = fold(self._tables.get(alias, "")).replace("_", "")
+        shared = os.path.commonprefix(list(bare.values())) if len(bare) > 2 else ""
+
+        def alike(text: str) -> bool:
+            short, long = sorted((text, name.replace("_", "")), key=len)
+            return long.endswith(short) and ((prefix := long.removesuffix(short)) in owner or prefix == shared)
+
+        return [column for column, text in bare.items() if alike(text)]
+
+    def _join_for_column(self, paths: list[list[Link]]) -> str:
+        """Rows that a new join repeats would be counted again. Sums are checked later, as in any query."""
+        path = self._only(paths)
+        counts = any(not isinstance(call.this, exp.Distinct) for call in find_all_in_scope(self._select, exp.Count))
+        if counts and not all(link.to_one for link in path):
+            raise _Unmendable
+        return self._join(path, len(self._joins))
 
     @property
     def _joins(self) -> list[exp.Join]:
@@ -210,6 +234,8 @@ class _Select:
         aggregates = [call for call in find_all_in_scope(select, exp.AggFunc) if not call.find_ancestor(exp.Window)]
         if not aggregates or (group and not (keys and all(isinstance(key, exp.Column) for key in keys))):
             return
+        if not group and any(isinstance(call, exp.Min | exp.Max) for call in aggregates):
+            return  # "SELECT name, max(fee)" may ask whose fee is the highest
         grouped = {fold(key.name) for key in keys}
         for item in select.selects:
             column = item.unalias()
@@ -219,11 +245,3 @@ class _Select:
 
 def _condition(link: Link, alias: str, other: str) -> exp.Condition:
     return exp.and_(*(exp.column(ours, alias).eq(exp.column(its, other)) for ours, its in link.columns))
-
-
-def _resembling(name: str, columns: set[str]) -> list[str]:
-    """Those spelt alike but for underscores, or else for a prefix: `name` and `customer_name`."""
-    plain = name.replace("_", "")
-    bare = {column: column.replace("_", "") for column in sorted(columns)}
-    same = [column for column, text in bare.items() if text == plain]
-    return same or [column for column, text in bare.items() if text.endswith(plain) or name.endswith(f"_{column}")]
