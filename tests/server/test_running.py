@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
+import pytest
 
 import shelduck
 from shelduck.engine import Shared
@@ -154,10 +155,15 @@ def test_a_busy_session_gets_a_new_engine_before_the_old_one_grows(tmp_path, mon
         sessions.close()
 
 
-def test_slow_calls_do_not_hold_up_quick_ones():
+@pytest.mark.parametrize("pause", [None, 0], ids=["waiting", "computing"])
+def test_slow_calls_do_not_hold_up_quick_ones(pause):
+    def slow():
+        while not release.wait(pause):
+            pass
+
     threads, release, done = Threads(), threading.Event(), threading.Event()
-    for _ in range(20):
-        threads.submit(release.wait)
+    for _ in range(20 if pause is None else 4):
+        threads.submit(slow)
     threads.submit(done.set)
     assert done.wait(20)
     release.set()

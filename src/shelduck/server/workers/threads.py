@@ -9,10 +9,16 @@ _FEW, _MOST = 2, 256
 _PATIENCE_SECONDS = 0.02
 _SLOW_SECONDS = 0.1
 """A thread whose job has run this long is not counted among the few."""
+_BUSY_SHARE = 0.1
+"""A process that uses this much of a core is computing, not only waiting."""
 
 
 class Threads:
-    """Jobs start in order. Whenever some wait and none has started for a moment, the threads are doubled."""
+    """Jobs start in order. Whenever some wait and none has started for a moment, the threads are doubled.
+
+    While the process computes, that moment is longer: more threads would finish nothing sooner, each would hold
+    memory, and their crowding would be taken for a reason to double again.
+    """
 
     def __init__(self) -> None:
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
@@ -47,8 +53,10 @@ class Threads:
     def _watch(self) -> None:
         while self._submitted.wait():
             self._submitted.clear()
+            used = time.process_time()
             time.sleep(_PATIENCE_SECONDS)
+            computing = time.process_time() - used > _BUSY_SHARE * _PATIENCE_SECONDS
             if waiting := self._jobs.qsize():
                 self._submitted.set()
-                if time.monotonic() - self._last_start > _PATIENCE_SECONDS:
+                if time.monotonic() - self._last_start > (_SLOW_SECONDS if computing else _PATIENCE_SECONDS):
                     self._add(min(waiting, self._count))
