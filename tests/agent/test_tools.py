@@ -108,6 +108,10 @@ def test_only_useful_tools_are_offered(tools):
         ("1. It fell by 40\n2. It was -40", []),
         ("1.3 million and 12.4% and １２３４", ["1.3 million", "12.4%", "1234"]),
         ("共999元，增长8%", ["999", "8%"]),
+        ("One of them lost forty, or twelve percent, of a million", []),
+        ("Forty-one orders, thirteen percent and two million", ["Forty-one", "thirteen", "two million"]),
+        ("周五十分繁忙，第二季度一共少了四十，占百分之十二", []),
+        ("共有七个客户，约三百万", ["七", "三百万"]),
         ("It was -0.12", ["-0.12"]),
     ],
 )

@@ -5,6 +5,8 @@ import unicodedata
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from shelduck.language import in_words
+
 _POWERS = {
     3: "k thousand 千",
     4: "万 萬",
@@ -70,4 +72,8 @@ def _figures(text: str) -> list[_Figure]:
         value = Decimal(digits).scaleb(power) * (-1 if match["sign"] else 1)
         step = Decimal(1).scaleb(power - len(digits.partition(".")[2]))
         found.append(_Figure(match[0], value, step, bool(match["percent"])))
+    for words, number, percent in in_words(text):
+        value = Decimal(number)
+        unit = value.normalize() if value >= 1_000 else value  # "two million" is round
+        found.append(_Figure(words, value, Decimal(1).scaleb(int(unit.as_tuple().exponent)), percent))
     return found

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 import re
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
@@ -17,6 +18,8 @@ from shelduck.errors import ConfigError, ShelduckError, Unavailable
 _RETRIES = 2
 _CUT_OFF = "The model provider's reply was cut off. Ask again."
 _CACHED = ("cacheReadInputTokens", "cacheWriteInputTokens")
+
+logging.getLogger("strands").addHandler(logging.NullHandler())  # its warnings reach only those who set up logging
 
 
 class Metered(Model):

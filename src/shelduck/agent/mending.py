@@ -5,7 +5,6 @@ The result is only a proposal. It passes the door like any other text, so nothin
 
 import contextlib
 import logging
-import os
 from collections.abc import Iterator
 
 import sqlglot
@@ -156,11 +155,12 @@ class _Select:
         """
         bare = {column: column.replace("_", "") for column in sorted(self._columns.get(alias, ()))}
         owner = fold(self._tables.get(alias, "")).replace("_", "")
-        shared = os.path.commonprefix(list(bare.values())) if len(bare) > 2 else ""
 
         def alike(text: str) -> bool:
             short, long = sorted((text, name.replace("_", "")), key=len)
-            return long.endswith(short) and ((prefix := long.removesuffix(short)) in owner or prefix == shared)
+            prefix = long.removesuffix(short)
+            shared = len(bare) > 2 and all(other.startswith(prefix) for other in bare.values())
+            return long.endswith(short) and (prefix in owner or shared)
 
         return [column for column, text in bare.items() if alike(text)]
 

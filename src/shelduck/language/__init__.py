@@ -2,6 +2,7 @@
 
 from shelduck.language.describe import describe
 from shelduck.language.interpreter import Interpreter
+from shelduck.language.numbers import in_words
 from shelduck.language.periods import parse_period
 from shelduck.language.readings import Listing, MetricReading, Reading, Recognised, Slot, Values, VerifiedReading
 from shelduck.language.text import Language, value_keys, words
@@ -17,6 +18,7 @@ __all__ = [
     "Values",
     "VerifiedReading",
     "describe",
+    "in_words",
     "parse_period",
     "value_keys",
     "words",

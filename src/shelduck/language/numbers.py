@@ -1,5 +1,6 @@
 """Numbers in digits, English words and Chinese characters."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 
 from shelduck.language.text import Text
@@ -38,6 +39,18 @@ def cardinal(text: Text, at: int) -> tuple[Number, int] | None:
     else:
         found = value, at + 1
     return found and (int(found[0]) if found[0] == int(found[0]) else found[0], found[1])
+
+
+def in_words(prose: str) -> Iterator[tuple[str, Number, bool]]:
+    """The amounts that are spelt out, as typed, and whether each is a percentage. "One" is seldom an amount."""
+    text, at = Text(prose), 0
+    while at < len(text.tokens):
+        value, end = cardinal(text, at) or (0, at + 1)
+        before, after = "".join(text.tokens[max(at - 3, 0) : at]), "".join(text.tokens[end : end + 2])
+        named = before.endswith(("周", "星期", "第")) or after.startswith(("季", "分", "舍"))
+        if value > 1 and text.at(at) in STARTS and not named:
+            yield text.source(at, end), value, before == "百分之" or after.startswith("percent")
+        at = end
 
 
 def whole(text: Text, at: int) -> tuple[int, int] | None:
