@@ -8,7 +8,7 @@ from shelduck.errors import ConfigError, QueryError, Refused, ShelduckError, Sou
 if TYPE_CHECKING:
     from shelduck.session import Answer, Explanation, Project, Result, Session
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Answer",
     "ConfigError",

@@ -27,8 +27,8 @@ __all__ = ["ToolReply", "ToolSpec", "Toolbox", "data_map"]
 
 _FROM_ROWS = ("columns", "rows", "sample", "summary", "nearest_values", "error", "sources")
 _SLOT_TYPES: dict[object, Any] = {"integer": int, "number": Decimal, "date": dt.date, "string": str, "period": str}
-_WITHHELD = "The user gets these rows, but the operator does not let a model see them. Do not guess at them."
-_LARGE = "Too large to show whole: this is a sample. The user gets every row. Query the handle for totals or details."
+_WITHHELD = "The operator does not let a model see these rows. Do not guess at them."
+_LARGE = "Too large to show whole: this is a sample. Query the handle for totals or details."
 _REPAIR = "Aggregate each table before joining, or use EXISTS or a metric, unless the repeats are intended."
 
 

@@ -44,7 +44,8 @@ def find_root(folder: str | os.PathLike[str]) -> Path:
     root = Path(os.path.abspath(folder))
     root = root.parent if root.name == "shelduck.yaml" else root
     if not os.path.isfile(root / "shelduck.yaml"):
-        raise ConfigError(f"There is no shelduck.yaml in {root}. Name a project folder, or make one: shelduck demo")
+        advice = "Name a project folder (-p DIR), or make one with `shelduck init` or `shelduck demo`."
+        raise ConfigError(f"There is no shelduck.yaml in {root}. {advice}")
     return root
 
 

@@ -56,7 +56,7 @@ def find_periods(text: Text, today: dt.date, settings: Settings) -> Iterator[Ite
             first, begun = at + 1, False
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=256)
 def _in_run(run: str, today: dt.date, week_starts: Weekday, year_starts: str) -> list[Item]:
     """Questions differ far more than their words for time do, so those are read once."""
     text = Text(run)

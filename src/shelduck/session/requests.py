@@ -11,32 +11,32 @@ from shelduck.language import parse_period
 from shelduck.semantic import Filter, Grain, MetricRequest, Model, Operator, Order, Period, Threshold
 
 _SAME = {"=": "in", "==": "in", "is": "in", "!=": "not in", "<>": "not in", "is not": "not in"}
-_OPTIONS = ("by", "period", "grain", "filters", "having", "order", "limit", "limit_per")
-_OPTIONS_ADDING_COLUMNS = ("share", "share_of", "running_total", "compare")
+_OPTIONS = tuple(name for name in MetricRequest.__struct_fields__ if name != "metrics")
+_NAMES, _GRAINS = ("metrics", "by", "limit_per"), get_args(Grain)
 
 
 def build_request(model: Model, today: dt.date, metrics: object, **options: Any) -> MetricRequest:
     """See `Session.metric`."""
-    known = (*_OPTIONS, *_OPTIONS_ADDING_COLUMNS)
-    if unknown := options.keys() - set(known):
-        raise QueryError(f"A metric request has no option {min(unknown)}.{did_you_mean(min(unknown), known)}")
+    if unknown := options.keys() - _OPTIONS:
+        raise QueryError(f"A metric request has no option {min(unknown)}.{did_you_mean(min(unknown), _OPTIONS)}")
     given = {key: value for key, value in options.items() if value is not None}
-    by = _typed(_many(given.pop("by", ())), tuple[str, ...], "by")
-    grains = [name for name in by if name in get_args(Grain) and name not in model.dimensions]
-    if len({*grains, *_many(_typed(given.get("grain"), Grain | None, "grain"))}) > 1:
-        raise QueryError("A metric request can have only one grain.")
-    given |= {"grain": grains[0]} if grains else {}
-    built: dict[str, Any] = {
-        "by": tuple(name for name in by if name not in grains),
-        "period": _period(given.pop("period", None), today, model),
-        "filters": _filters(given.pop("filters", ())),
-        "share_of": _filters(given.pop("share_of", ())),
-        "having": tuple(_threshold(entry) for entry in _entries(given.pop("having", ()))),
-        "order": tuple(_order(entry) for entry in _many(given.pop("order", ()))),
-    }
-    given |= {"metrics": _many(metrics), "limit_per": _many(given.get("limit_per"))}
-    kinds = MetricRequest.__annotations__
-    return MetricRequest(**{key: _typed(value, kinds[key], key) for key, value in given.items()}, **built)
+    fields: dict[str, Any] = {}
+    for key, value in {"metrics": metrics, **given}.items():
+        if key == "period":
+            fields[key] = _period(value, today, model)
+        elif key in ("filters", "share_of"):
+            fields[key] = _filters(value)
+        elif key == "having":
+            fields[key] = tuple(map(_threshold, _entries(value)))
+        elif key == "order":
+            fields[key] = tuple(map(_order, _many(value)))
+        else:
+            fields[key] = _typed(_many(value) if key in _NAMES else value, MetricRequest.__annotations__[key], key)
+    if grains := [name for name in fields.get("by", ()) if name in _GRAINS and name not in model.dimensions]:
+        if len({*grains, fields.setdefault("grain", grains[0])}) > 1:
+            raise QueryError("A metric request can have only one grain.")
+        fields["by"] = tuple(name for name in fields["by"] if name not in grains)
+    return MetricRequest(**fields)
 
 
 def _typed(value: object, kind: Any, what: str) -> Any:
