@@ -27,8 +27,8 @@ JOINED = "from orders o join customers c on o.customer_id = c.id"
             "with t as (select {'fee': 1} as s, fee, channel from orders) select s.fee, chan_nel from t",
             "select 1, channel from orders",
         ),
-        ("select `channel` from orders", "select channel from orders"),
-        ("select to_char(ordered_at, 'YYYY-MM') from orders", "select strftime(ordered_at, '%Y-%m') from orders"),
+        ("select order_id, fee from orders", "select id, fee from orders"),
+        ("select name, sum(fee) from customers group by 1", f"select name, sum(fee) {JOINED} group by 1"),
         ("select id from orders where ordered_at > current_date - 30", "select 2"),
         (
             "with t as (select region, fee from orders) select sum(fee) from t where region = 'east'",
@@ -55,6 +55,19 @@ def test_a_slip_with_one_reading_is_mended(shop, slip, meant):
         "select base_pay from orders",  # nothing joins them
         "select weather from orders",
         "select late_fee from orders",
+        "select line from orders o join items i on order_id = o.id and price = (select max(j.price) from items j"
+        " where j.order_id = o.id)",
+        "select line from orders o join items i on i.order_id = o.id and i.product_id = o.customer_id",
+        "select line from orders o join items i on i.order_id = o.id and i.price = o.price",
+        "select name from customers where not exists (select 1 from orders o where o.customer_id = c.id)",
+        "select name from products p where exists (select 1 from items i where i.product_id = products.id)",
+        "select id, fee from orders where price > 0",
+        "with t as (select order_id, sum(price) s from items group by 1) select t.price from orders, t",
+        "select o.id from orders o left join products p on o.product_id = p.id and p.name = 'Kettle'",
+        "select median(fee), sum(price) from orders",
+        "select id, fee, fee / sum(fee) from orders",
+        "select datetime(ordered_at), month() from orders",
+        "select date('now', '-30 days')",
         "select channel, max(fee) from orders",
         "select count(*) from customers where fee > 5",  # a join would count orders
         'select "weather" from orders',

@@ -110,7 +110,7 @@ def test_only_useful_tools_are_offered(tools):
         ("共999元，增长8%", ["999", "8%"]),
         ("One of them lost forty, or twelve percent, of a million", []),
         ("Forty-one orders, thirteen percent and two million", ["Forty-one", "thirteen", "two million"]),
-        ("周五十分繁忙，第二季度一共少了四十，占百分之十二", []),
+        ("二〇二六年，周五十分繁忙，第二季度一共少了四十，占百分之十二", []),
         ("共有七个客户，约三百万", ["七", "三百万"]),
         ("It was -0.12", ["-0.12"]),
     ],

@@ -159,6 +159,7 @@ def test_what_is_ambiguous_is_named(read, content, options, message):
         ("a,b\n1\n2,3\n", {"pad_rows": True}, [(1, None), (2, 3)]),
         ("a,b\nTotal,1\n", {"totals": "keep"}, [("Total", 1)]),
         ("a,b\nx,1\ny,2\n,3\n", {"totals": "keep"}, [("x", 1), ("y", 2), (None, 3)]),
+        ("a,id,n\nx,1,9\ny,2,20\n,3,7\n", {"totals": "skip"}, [("x", 1, 9), ("y", 2, 20), (None, 3, 7)]),
         ("a,b\nx,1\ny,2\n,4\n", {"totals": "skip"}, [("x", 1), ("y", 2), (None, 4)]),
         ("a,b\nx,1\n,2\nz,3\n", {}, [("x", 1), (None, 2), ("z", 3)]),
         ("a,b\nx,0\ny,5\n,5\n", {}, [("x", 0), ("y", 5), (None, 5)]),

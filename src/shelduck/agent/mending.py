@@ -1,4 +1,4 @@
-"""Mends a small model's slips where the schema leaves one way to do so: a column's table, a join, a dialect.
+"""Mends a small model's slips where the schema leaves one way to do so: a column's table, a join, a group.
 
 The result is only a proposal. It passes the door like any other text, so nothing here bears on safety.
 """
@@ -27,39 +27,35 @@ class _Unmendable(Exception):
 def mend(desk: Desk, sql: str) -> str:
     """The text itself if it is sound or cannot be mended; else a query that binds."""
     sound = _binds(desk, sql)
-    others = ["postgres", "sqlite"] + ["mysql"] * ('"' not in sql and "||" not in sql)  # there, a string and an OR
-    for dialect in ["duckdb"] if sound else ["duckdb", *others]:
-        with contextlib.suppress(sqlglot.errors.SqlglotError, _Unmendable, ShelduckError, RecursionError):
-            query = sqlglot.parse_one(sql, dialect)
-            written = query.copy()
-            for clock in list(query.find_all(exp.CurrentDate)):  # a session's day can be fixed
-                clock.replace(exp.cast(exp.Literal.string(desk.today()), "date"))
-            for scope in traverse_scope(query):
-                if isinstance(scope.expression, exp.Select):
-                    select = _Select(desk, scope, scope.expression)
-                    select.mend_joins()
-                    if not sound:
-                        select.mend_columns()
-                        select.mend_grouping()
-            if sound and query == written:
-                return sql
-            if _binds(desk, mended := _written(query)):
-                return mended
+    with contextlib.suppress(Exception):  # besides _Unmendable, sqlglot raises errors of any kind on odd calls
+        query = sqlglot.parse_one(sql, "duckdb")
+        written = query.copy()
+        for clock in list(query.find_all(exp.CurrentDate)):  # a session's day can be fixed
+            clock.replace(exp.cast(exp.Literal.string(desk.today()), "date"))
+        for scope in traverse_scope(query):
+            if isinstance(scope.expression, exp.Select):
+                select = _Select(desk, scope, scope.expression)
+                select.mend_joins()
+                if not sound:
+                    select.mend_columns()
+                    select.mend_grouping()
+        if query != written and _binds(desk, mended := _written(query)):
+            return mended
     return sql
 
 
 def ignoring_case(sql: str) -> str | None:
     """The query with its tests of text made blind to case, if it has any."""
-    try:
+    with contextlib.suppress(Exception):
         query = sqlglot.parse_one(sql, "duckdb")
         tests = [test for test in query.find_all(exp.EQ, exp.Like) if test.right.is_string]
+        tests = [test for test in tests if isinstance(test.left, exp.Column) and not test.find_ancestor(exp.Escape)]
         tests = [test for test in tests if test.right.name.lower() != test.right.name.upper()]
         for test in tests:
             test.set("this", exp.Lower(this=exp.cast(test.left, "text")))
             test.set("expression", exp.Literal.string(test.right.name.lower()))
         return _written(query) if tests else None
-    except (sqlglot.errors.SqlglotError, RecursionError):
-        return None
+    return None
 
 
 def _written(query: exp.Expr) -> str:
@@ -93,8 +89,10 @@ class _Select:
             name, holders = fold(column.name), self._holders(column)
             if column.is_star or len(holders) == 1 or (not column.table and name in named):
                 continue
-            alias, name = (self._same(holders, name), name) if holders else self._meant(fold(column.table), name)
-            column.replace(exp.column(name, alias))
+            alias, name = (self._same(holders, name), name) if holders else self._meant(column)
+            test = column.replace(exp.column(name, alias)).parent
+            if isinstance(test, exp.Binary) and test.left == test.right:
+                raise _Unmendable
 
     def _sources(self, scope: Scope, tables: dict[str, str]) -> Iterator[tuple[str, set[str]]]:
         for alias, (_, source) in scope.selected_sources.items():
@@ -129,24 +127,24 @@ class _Select:
             raise _Unmendable
         return holders[0]
 
-    def _meant(self, alias: str, name: str) -> tuple[str, str]:
+    def _meant(self, column: exp.Column) -> tuple[str, str]:
         """The source and the column that a reference to nothing can only mean. Its table is joined if it must be."""
-        if alias not in self._columns and (table := self._desk.door.table_named((alias,))):
+        alias, name = fold(column.table), fold(column.name)
+        if alias and alias not in self._columns:
+            table = self._desk.door.table_named((alias,))
             present = [one for one, its in self._tables.items() if its == table]
-            alias = present[0] if present else self._join_for_column(self._paths(table))
+            if not table or self._outer or present[1:]:  # it may be a row of the outer query, or another role
+                raise _Unmendable
+            alias = present[0] if present else self._join_for(column, self._paths(table))
             if name in self._columns[alias]:
                 return alias, name
         if holders := [one for one, names in self._columns.items() if name in names]:
             return self._same(holders, name), name
-        if len(near := self._resembling(name, alias)) == 1:
-            return alias, near[0]
-        elsewhere = (table for table, names in kept(self._desk, Catalog).columns.items() if name in names)
-        if paths := [path for table in elsewhere for path in self._paths(table)]:
-            return self._join_for_column(paths), name
-        found = [(one, near) for one in self._columns for near in self._resembling(name, one)]
-        if len(found) != 1:
+        found = [(one, near) for one in ([alias] if alias else self._columns) for near in self._resembling(name, one)]
+        if len(found) > 1 or (alias and alias not in self._tables and not found):
             raise _Unmendable
-        return found[0]
+        elsewhere = (table for table, names in kept(self._desk, Catalog).columns.items() if name in names)
+        return found[0] if found else (self._join_for(column, [p for t in elsewhere for p in self._paths(t)]), name)
 
     def _resembling(self, name: str, alias: str) -> list[str]:
         """A source's columns that are spelt alike, but for underscores or a prefix that only says whose they are.
@@ -164,13 +162,19 @@ class _Select:
 
         return [column for column, text in bare.items() if alike(text)]
 
-    def _join_for_column(self, paths: list[list[Link]]) -> str:
-        """Rows that a new join repeats would be counted again. Sums are checked later, as in any query."""
-        path = self._only(paths)
-        counts = any(not isinstance(call.this, exp.Distinct) for call in find_all_in_scope(self._select, exp.Count))
-        if counts and not all(link.to_one for link in path):
+    def _join_for(self, column: exp.Column, paths: list[list[Link]]) -> str:
+        """A join to one row loses none. A join to many repeats rows, so the query must be about the new ones."""
+        path, select = self._only(paths), self._select
+        if all(link.to_one for link in path):
+            return self._join(path, len(self._joins), "LEFT")
+        shown = any(column is part for item in select.selects for part in item.find_all(exp.Column))
+        repeated = any(all(map(self._holders, call.find_all(exp.Column))) for call in self._aggregates())
+        if repeated or not (shown or select.args.get("distinct")):
             raise _Unmendable
         return self._join(path, len(self._joins))
+
+    def _aggregates(self) -> list[exp.AggFunc]:
+        return [call for call in find_all_in_scope(self._select, exp.AggFunc) if not call.find_ancestor(exp.Window)]
 
     @property
     def _joins(self) -> list[exp.Join]:
@@ -181,18 +185,21 @@ class _Select:
         """A join on a column that is not there, or on the keys of different things, gets the known condition."""
         for join in list(self._joins):
             on, alias = join.args.get("on"), fold(join.alias_or_name)
-            wrong = [term for term in on.find_all(exp.EQ) if self._is_wrong(term)] if on else []
-            if not wrong or alias not in self._tables:
+            terms = on.flatten() if isinstance(on, exp.And) else [on]
+            keys = [term for term in terms if isinstance(term, exp.EQ) and term.left.find(exp.Column)]
+            keys = [term for term in keys if term.right.find(exp.Column)]
+            if len(keys) != 1 or alias not in self._tables or not self._is_wrong(wrong := keys[0]):
                 continue
             at = next(at for at, one in enumerate(self._joins) if one is join)
             later = {fold(one.alias_or_name) for one in self._joins[at:]}
             earlier = {table: one for one, table in self._tables.items() if one not in later}
-            partners = {self._tables.get(fold(side.table)) for side in wrong[0].find_all(exp.Column)} & earlier.keys()
+            partners = {self._tables.get(fold(side.table)) for side in wrong.find_all(exp.Column)} & earlier.keys()
             paths = self._links.paths(earlier, self._tables[alias])
             *bridges, last = self._only([path for path in paths if path[0].table in partners] or paths)
+            if bridges and join.side and (join.side != "LEFT" or on is not wrong):
+                raise _Unmendable  # the tables between would add unmatched rows of their own
             before = self._join(bridges, at, join.side) if bridges else earlier[last.table]
-            for term in wrong:
-                term.replace(_condition(last, before, alias))
+            wrong.replace(_condition(last, before, alias))
 
     def _is_wrong(self, term: exp.EQ) -> bool:
         sides = [side for side in (term.left, term.right) if isinstance(side, exp.Column)]
@@ -231,15 +238,18 @@ class _Select:
         select = self._select
         group = select.args.get("group")
         keys = group.expressions if group else []
-        aggregates = [call for call in find_all_in_scope(select, exp.AggFunc) if not call.find_ancestor(exp.Window)]
+        aggregates = self._aggregates()
         if not aggregates or (group and not (keys and all(isinstance(key, exp.Column) for key in keys))):
             return
-        if not group and any(isinstance(call, exp.Min | exp.Max) for call in aggregates):
+        if any(isinstance(call, exp.Min | exp.Max) for call in aggregates):
             return  # "SELECT name, max(fee)" may ask whose fee is the highest
         grouped = {fold(key.name) for key in keys}
+        summed = {fold(part.name) for call in aggregates for part in call.find_all(exp.Column)}
         for item in select.selects:
             column = item.unalias()
             if isinstance(column, exp.Column) and grouped.isdisjoint((fold(column.name), fold(item.alias))):
+                if fold(column.name) in summed:
+                    raise _Unmendable
                 select.group_by(column.copy(), copy=False)
 
 

@@ -48,6 +48,7 @@ def in_words(prose: str) -> Iterator[tuple[str, Number, bool]]:
         value, end = cardinal(text, at) or (0, at + 1)
         before, after = "".join(text.tokens[max(at - 3, 0) : at]), "".join(text.tokens[end : end + 2])
         named = before.endswith(("周", "星期", "第")) or after.startswith(("季", "分", "舍"))
+        named |= text.at(at - 1) in DIGITS or text.at(end) in DIGITS  # a year, digit by digit
         if value > 1 and text.at(at) in STARTS and not named:
             yield text.source(at, end), value, before == "百分之" or after.startswith("percent")
         at = end

@@ -51,13 +51,14 @@ def unlabelled_total(
     if not filled or len(filled) == len(columns) or not labels.isdisjoint(filled):
         return None
 
-    # Beside an empty first cell any sum will do, as others may be averages. A first cell may be an id: 1, 2, 3.
-    first = next(iter(columns))
-    tested, fewest = ([first], 3) if first in filled else (list(filled), 2)
     is_last = f"{whole} IS NOT DISTINCT FROM {literal(written)}"
-    sums = ", ".join(f"[sum({values[name]}), count(nullif({values[name]}, 0))]" for name in tested)
-    above = db.execute(f"SELECT {sums} FROM ({data}) WHERE NOT ({is_last})").fetchall()[0]
-    for name, (total, terms) in zip(tested, above, strict=True):
-        if terms >= fewest and total and math.isclose(filled[name], total, rel_tol=_ROUNDING):
-            return is_last
-    return None
+    figures = (f"[sum({values[name]}), avg({values[name]}), count(nullif({values[name]}, 0))]" for name in filled)
+    above = db.execute(f"SELECT {', '.join(figures)} FROM ({data}) WHERE NOT ({is_last})").fetchall()[0]
+    fewest = 3 if next(iter(columns)) in filled else 2  # a first cell may be an id: 1, 2, 3
+    sums = means = 0
+    for value, (total, mean, terms) in zip(filled.values(), above, strict=True):
+        if terms >= fewest and total and math.isclose(value, total, rel_tol=_ROUNDING):
+            sums += 1
+        elif mean is not None and math.isclose(value, mean, rel_tol=10 * _ROUNDING):
+            means += 1
+    return is_last if sums and sums + means > len(filled) / 2 else None
