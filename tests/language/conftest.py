@@ -1,6 +1,6 @@
 import pytest
 
-from tests.language.domains import FREIGHT, HOTELS, SUPPORT, Asker
+from tests.language.domains import CLINICS, FREIGHT, HOTELS, SUPPORT, Asker
 
 
 @pytest.fixture(scope="session")
@@ -16,3 +16,8 @@ def support(tmp_path_factory):
 @pytest.fixture(scope="session")
 def freight(tmp_path_factory):
     return Asker(tmp_path_factory.mktemp("freight"), FREIGHT)
+
+
+@pytest.fixture(scope="session")
+def clinics(tmp_path_factory):
+    return Asker(tmp_path_factory.mktemp("clinics"), CLINICS)

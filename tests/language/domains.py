@@ -210,6 +210,44 @@ FREIGHT = project(
     """,
 )
 
+CLINICS = project(
+    {
+        "clinics": "select 0 as id, 'Riverside' as name, date '2024-05-01' as opened_on",
+        "vets": "select 0 as id, 'Alice Wong' as name, date '2023-01-01' as hired_on",
+        "pets": """select i as id, ['male', 'female'][i + 1] as sex, date '2026-08-01' as registered_on
+            from range(2) t(i)""",
+        "appointments": """select i as id, i as pet_id, 0 as vet_id, 0 as clinic_id, i as rating,
+            date '2026-08-01' as appointment_at, ['completed', 'cancelled'][i + 1] as status from range(2) t(i)""",
+        "invoices": """select 0 as appointment_id, date '2026-08-01' as issued_on, 9 as amount,
+            unnest(['paid', 'unpaid', 'refunded']) as status""",
+    },
+    """
+    tables:
+      clinics: {key: [id], time: opened_on}
+      vets: {key: [id], time: hired_on}
+      pets: {key: [id], time: registered_on}
+      appointments: {key: [id], time: appointment_at,
+            references: {pets: {pet_id: id}, vets: {vet_id: id}, clinics: {clinic_id: id}}}
+      invoices: {time: issued_on, references: {appointments: {appointment_id: id}}}
+    dimensions:
+      clinic: {table: clinics, sql: name, synonyms: [诊所]}
+      vet: {table: vets, sql: name, synonyms: [医生]}
+      sex: {table: pets, sql: sex}
+      appointment_status: {table: appointments, sql: status, values: {cancelled: [取消]}}
+      invoice_status: {table: invoices, sql: status, values: {refunded: [退款]}}
+    metrics:
+      clinic_count: {table: clinics, sql: count(*)}
+      vet_count: {table: vets, sql: count(*), synonyms: [医生数]}
+      pet_count: {table: pets, sql: count(*), synonyms: [宠物数]}
+      appointment_count: {table: appointments, sql: count(*), synonyms: [预约数]}
+      patients: {table: appointments, sql: count(distinct pet_id), where: "status = 'completed'"}
+      average_rating: {table: appointments, sql: avg(rating), synonyms: [平均评分]}
+      invoice_count: {table: invoices, sql: count(*), synonyms: [账单数]}
+      total_amount: {table: invoices, sql: sum(amount)}
+      revenue: {table: invoices, sql: sum(amount), where: "amount > 0 and status not in ('refunded', 'void')"}
+    """,
+)
+
 
 class Asker:
     """An interpreter over plain DuckDB, which notes each look-up of values."""

@@ -26,6 +26,11 @@ def test_freight(freight, question, meaning):
     assert meaning_of(freight, question) == meaning
 
 
+@pytest.mark.parametrize(("question", "meaning"), cases("clinics.txt"))
+def test_animal_clinics(clinics, question, meaning):
+    assert meaning_of(clinics, question) == meaning
+
+
 @pytest.mark.parametrize(
     ("question", "told"),
     [

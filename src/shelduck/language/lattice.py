@@ -231,6 +231,8 @@ class Lattice:
                 or len(token) == 4 == sum(map(str.isdigit, token))
                 for token in self.text.tokens[item.start : item.end]
             )
+        if item.kind == "aggregate":  # "total amount of" may begin with a metric's name
+            return bool(item.value != "amount")
         return item.kind != "metric" or not item.value.needs
 
     def _cost(self, item: Item) -> int:

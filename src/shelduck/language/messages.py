@@ -28,6 +28,7 @@ REASONS = {
         "{0}只是指标名称的一部分，请说全称：{1}。",
     ),
     "aggregate": ("{0} is not how {1} is defined.", "{1}的定义不是{0}。"),
+    "left_out": ("{0} asks for rows that the definition of {1} leaves out.", "{1}的定义不包含{0}的数据。"),
     "rolling": (
         "{0} could be the calendar period or the days up to today. Say 'last month' or 'last 30 days', for example.",
         "{0}可能指自然周期，也可能指截至今天的若干天。请说“上个月”或“最近30天”。",

@@ -33,7 +33,10 @@ def rank(lattice: Lattice, found: Found, shown: list[str], subject: Item | None,
         raise Unclear("best", *mosts, detail=spaced(metric))
     if sense == "top" and vocabulary.model.aggregate_of(metric) == "min":
         raise Unclear("ranking", *said)
-    if mention and not mention.value.said and _is_one_row(lattice, mention, sense):
+    rated = subject and mention and mention.value.needs and vocabulary.is_rating(metric)
+    if rated and sense == "many":
+        raise Unclear("ranking", *said)  # "the most ratings" counts them
+    if mention and not (mention.value.said or rated) and _is_one_row(lattice, mention, sense):
         raise Unclear("rows", mention)
 
     if subject and not mosts and mention and mention.kind == "metric" and _is_of_the_top(lattice, mention, tops[0]):

@@ -28,9 +28,13 @@ _PEOPLE = set_of(
     "customer user patient member account client guest student subscriber buyer seller merchant employee doctor "
     "driver rider player donor visitor supplier vendor agent 客户 用户 会员 患者"
 )
+_FIXTURES = set_of("store shop branch clinic hotel restaurant gym school office site warehouse product vehicle device")
 
 # Events, as `_root` spells them.
 _JOINING = set_of("join signup sign register registr")
+_ENTERING = _JOINING | set_of("hir enrol onboard")
+_PLANNED = set_of("appoint schedul checkin check arrival departur lesson meet")
+_MAKING = set_of("creat book plac request")
 _LATER = set_of("clos resolv ship deliver paid complet du end updat cancel finish last expir return")
 _ENDINGS = set_of("default churn clos resolv solv repaid paid settl expir terminat discharg graduat won lost deliver")
 _PAYING = set_of("paid settl 付款 支付")
@@ -40,6 +44,7 @@ _BRIEF = set_of("order purchas book reserv pay transact transfer visit appoint t
 """Rows whose `_PROMPT` outcomes are customarily counted by the row's own date."""
 _AS_OF = set_of("day date week month snapshot activity as of")
 _DATE = re.compile(r"(?i)_(at|on|date|time)$")
+_TEXT_TEST = re.compile(r"(?i)(?:(\w+)\.)?(\w+)\s*(=|<>|!=|(?:not\s+)?in)\s*('[^']*'|\((?:\s*'[^']*'\s*,?)+\))")
 
 _ENDS = {
     "from": set_of("origin departure sender pickup source start from 出发 始发 起点"),
@@ -66,6 +71,7 @@ class Traits:
         self.model = model
         self._dimensions: dict[str, Collection[str]] = {}
         self._counts: dict[str, bool] = {}
+        self._members: dict[str, bool] = {}
         self._above: dict[str, frozenset[str]] = {}
         self._terms: dict[str, frozenset[str]] = {}
 
@@ -137,15 +143,45 @@ class Traits:
         return not self.is_count(name) and not self.terms(name).isdisjoint(_DURATION)
 
     def holds_people(self, table: str) -> bool:
-        return not {*words(table)[-1:]}.isdisjoint(_PEOPLE)
+        """Whether its rows are people by its name, or join as people do."""
+        joining = not _ENTERING.isdisjoint(_roots(self.time_of(table)) - _roots(table))
+        return (joining and "." not in self.time_of(table)) or not _PEOPLE.isdisjoint(words(table)[-1:])
+
+    def counts_members(self, name: str) -> bool:
+        """Whether it counts what stays after its date, as people and shops do."""
+        if name not in self._members:
+            table = self.model.metrics[name].table or ""
+            self._members[name] = (
+                self.counts_rows(name)
+                and (self.holds_people(table) or not _FIXTURES.isdisjoint(words(table)[-1:]))
+                and not (self.time_of(table) and self.has_history(name))
+            )
+        return self._members[name]
 
     def activity_of(self, name: str) -> list[str]:
-        """For a count of people, the tables that say when they did something, which is not when they joined."""
+        """For a count of members, the tables that say when they did something, which is not when they joined."""
         table = self.model.metrics[name].table or ""
-        if not (self.counts_rows(name) and self.holds_people(table)):
-            return []
         timed = (other for other in self.model.rights.tables if other != table and self.time_of(other))
         return [other for other in timed if table in self.above(other) and "." not in self.time_of(other)]
+
+    def is_planned(self, name: str) -> bool:
+        """Whether it goes by a day that is fixed ahead, such as an appointment's, and not by when that was done."""
+        metric = self.model.metrics[self.parts(name)[0]]
+        time = _roots((metric.time or self.time_of(metric.table or "")).rpartition(".")[2])
+        return not time.isdisjoint(_PLANNED) and time.isdisjoint(_MAKING)
+
+    def leaves_out(self, name: str, dimension: str, value: object) -> bool:
+        """Whether a metric's own `where` plainly drops every row that has a dimension's value."""
+        metric, column = self.model.metrics[name], self.model.dimensions[dimension]
+        if metric.formula:
+            return all(self.leaves_out(part, dimension, value) for part in self.parts(name))
+        if not metric.where or column.sql not in metric.where or column.via or re.search(r"(?i)\bor\b", metric.where):
+            return False
+        for condition in re.split(r"(?i)\s+and\s+", metric.where.strip()):
+            test = _TEXT_TEST.fullmatch(condition)
+            if test and (test[1] or metric.table, test[2]) == (column.table, column.sql):
+                return (f"'{value}'" in test[4]) != (test[3].lower() in ("=", "in"))
+        return False
 
     def is_balance(self, name: str) -> bool:
         return all(self.model.metrics[part].semi_additive == "last" for part in self.parts(name))
@@ -231,6 +267,10 @@ class Traits:
     def counts_money(self, name: str) -> bool:
         """Whether it counts things whose name also stands for their amount."""
         return self.is_count(name) and not {*words(name)}.isdisjoint(_PAID)
+
+    def is_rating(self, name: str) -> bool:
+        """Whether it is an average rating, which is what a group's "rating" means."""
+        return not self.terms(name).isdisjoint(("rating", "评分")) and self.model.aggregate_of(name) == "avg"
 
     def more_is_better(self, name: str) -> bool:
         return not self.terms(name).isdisjoint(_GOOD) and self.terms(name).isdisjoint(_BAD)

@@ -1,6 +1,6 @@
 """Words that fit the request, and yet may have been said of something else: another table, condition or number."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 from shelduck.language.describe import spaced
 from shelduck.language.lattice import Lattice
@@ -19,8 +19,10 @@ def check(lattice: Lattice, items: list[Item], found: Found, request: MetricRequ
         _added(lattice, found)
     if "verb" in found or ("have" in found and "group" in found):
         _doers(lattice, found, request)
-    if len(found.get("filter", ())) > 1:
-        _exceptions(lattice, items)
+    if "filter" in found:
+        _left_out(lattice, found, request)
+        if len(found["filter"]) > 1:
+            _exceptions(lattice, items)
     if request.having:
         _counted_groups(lattice, found)
         _units(lattice, found, request)
@@ -34,6 +36,15 @@ def check(lattice: Lattice, items: list[Item], found: Found, request: MetricRequ
         _rates(lattice, found)
     if request.limit and request.filters:
         _ranked_alone(found, request)
+
+
+def _left_out(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+    """ "Refunded revenue" is not nothing, though revenue is defined without refunds."""
+    for item in found["filter"]:
+        test = item.value.filter
+        for name, value in product(request.metrics, test.values if test.operator == "in" else ()):
+            if lattice.vocabulary.leaves_out(name, test.dimension, value):
+                raise Unclear("left_out", item, detail=spaced(name))
 
 
 def _exceptions(lattice: Lattice, items: list[Item]) -> None:

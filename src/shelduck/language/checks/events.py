@@ -1,11 +1,16 @@
 """A period goes by the metric's own date. These are the words that point to another one."""
 
+from itertools import pairwise
+
 from shelduck.language.lattice import Lattice
 from shelduck.language.phrases import Found, Item, Unclear, set_of
 from shelduck.language.text import Text
 from shelduck.semantic.request import MetricRequest
 
 _CREATE = ("create", "created", "创")
+_MAKE = set_of("make made place placed create created receive received new 创 新 收 接 下")
+_JOINED = set_of("new signup signups registration registrations hire hires joined registered 新 注 入")
+_COUNT = ("count", "数", "量")
 _ASKING = ("do", "does", "did", "have", "has")
 _RELATIVE = set_of("that who which was were we")
 _EVENTS = set_of(
@@ -21,7 +26,9 @@ _LONG_AFTER = set_of(
 
 
 def check(lattice: Lattice, found: Found, request: MetricRequest) -> None:
-    _joined_or_active(lattice, found)
+    _joined_or_active(lattice, found, request)
+    if "verb" in found or "have" in found:
+        _made_ahead(lattice, found, request)
     if "verb" in found and "metric" in found and lattice.text.language == "en":
         _verbs_of_others(lattice, found)
     for item in found.get("filter", ()):
@@ -36,20 +43,49 @@ def has_other_date(lattice: Lattice, request: MetricRequest) -> bool:
     return any(not lattice.vocabulary.is_dated_by(name, event) for event in events for name in request.metrics)
 
 
-def _joined_or_active(lattice: Lattice, found: Found) -> None:
+def may_be_active(lattice: Lattice, name: str, request: MetricRequest) -> bool:
+    """Whether members are also counted by what they did, or are grouped by it: "patients by clinic"."""
+    vocabulary = lattice.vocabulary
+    model, tables = vocabulary.model, vocabulary.activity_of(name)
+    own = vocabulary.above(model.metrics[name].table or "")
+    if tables and any(model.dimensions[group].table not in own for group in request.by):
+        return True
+    rivals = (other for other in model.metrics if model.metrics[other].table in tables)
+    return any(model.aggregate_of(other) == "count distinct" for other in rivals)
+
+
+def has_other_count(lattice: Lattice, request: MetricRequest) -> bool:
+    """Whether a period, given later, could ask for the members who were active in it."""
+    vocabulary = lattice.vocabulary
+    members = (name for name in request.metrics if vocabulary.counts_members(name))
+    return any(_JOINED.isdisjoint(vocabulary.terms(name)) and may_be_active(lattice, name, request) for name in members)
+
+
+def _joined_or_active(lattice: Lattice, found: Found, request: MetricRequest) -> None:
     """ "How many patients did we see in May" is not about those who registered in May."""
     vocabulary, text = lattice.vocabulary, lattice.text
     for item in found.get("metric", ()):
-        if not (item.value.needs or lattice.is_also(item, "noun")):
+        if not vocabulary.counts_members(item.value.name) or not _JOINED.isdisjoint(text.tokens[item.start : item.end]):
             continue
-        tables = vocabulary.activity_of(item.value.name)
-        if not tables or any(verb.value != "any" or text.at(verb.start) in _CREATE for verb in found.get("verb", ())):
+        if not (item.value.needs or lattice.is_also(item, "noun") or text.at(item.end - 1) in _COUNT):
             continue
-        metrics = vocabulary.model.metrics
-        rivals = (name for name in metrics if metrics[name].table in tables)
-        active = "have" in found or "verb" in found or "来" in text.tokens
-        if active or any(vocabulary.model.aggregate_of(name) == "count distinct" for name in rivals):
+        if any(verb.value != "any" or text.at(verb.start) in _CREATE for verb in found.get("verb", ())):
+            continue
+        did = [text.at(one.start) for one in found.get("have", []) + found.get("verb", [])]
+        did += [word for before, word in pairwise(["", *text.tokens]) if word == "来" and before != "以"]
+        if "as_of" in found and not request.by and {*did} <= {*_ASKING, "有"}:
+            continue  # all who had joined by then
+        if did or may_be_active(lattice, item.value.name, request):
             raise Unclear("joined", item)
+
+
+def _made_ahead(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+    """ "Appointments made yesterday" are not yesterday's appointments."""
+    vocabulary = lattice.vocabulary
+    for verb in found.get("verb", []) + found.get("have", []):
+        counts = filter(vocabulary.is_count, request.metrics)
+        if lattice.text.at(verb.start) in _MAKE and any(map(vocabulary.is_planned, counts)):
+            raise Unclear("event", verb)
 
 
 def _verbs_of_others(lattice: Lattice, found: Found) -> None:
@@ -95,7 +131,8 @@ def _is_verbal(text: Text, found: Found, status: Item) -> bool:
     periods = found.get("period", [])
     metric = next((one for one in found.get("metric", ()) if one.start < status.start), None)
     if text.language == "zh":
-        placed = metric or text.at(status.end) == "的" or any(one.end == status.start for one in periods)
+        marked = text.at(status.end) == "的" or text.at(status.start - 1) == "被"
+        placed = metric or marked or any(one.end == status.start for one in periods)
         return bool(placed) and text.at(status.start) != "已"
     if metric is None:
         return any(one.start == status.end for one in periods)

@@ -1,6 +1,6 @@
 """Follow-ups that could add to the last request as well as replace a part of it."""
 
-from shelduck.language.checks.events import has_other_date
+from shelduck.language.checks.events import has_other_count, has_other_date
 from shelduck.language.lattice import Lattice
 from shelduck.language.phrases import Found, Unclear, set_of
 from shelduck.language.slots import ADDING
@@ -18,6 +18,7 @@ def check(lattice: Lattice, found: Found, last: MetricRequest, request: MetricRe
         unchanged
         or _points_at_groups(lattice, found, last, request)
         or (timed and has_other_date(lattice, last))  # "invoices refunded", then "last month"
+        or (timed and "verb" not in found and has_other_count(lattice, request))  # "patients", then "last month"
         or _filters_in_doubt(found, last, request, adding)
         or (
             last.period

@@ -117,7 +117,9 @@ def _rows_or_total(lattice: Lattice, found: Found, request: MetricRequest, item:
         if inflected or not summary:
             raise Unclear("rows", item)
     elif needs not in (None, "sum"):
-        raise _either(item, [])
+        ranked = request.by and request.limit and not request.having
+        if not (ranked and vocabulary.is_rating(name) and (inflected or text.language == "zh")):
+            raise _either(item, [])
     noun = vocabulary.is_count(name) and not said and (needs or any(other.kind == "noun" for other in meanings))
     if noun and (inflected or "amount" in found or _asks_for_rows(text, found, request, item)):
         raise Unclear("rows", item)
@@ -152,7 +154,8 @@ def _bystanders(lattice: Lattice, found: Found, request: MetricRequest) -> None:
             continue
         filtered = {dimensions[f.dimension].table for f in request.filters + request.share_of}
         above = any(item.value in vocabulary.above(table) for table in own)
-        if filtered.isdisjoint(vocabulary.above(item.value) if above else (item.value,)):
+        counted = " amount of " in " ".join(lattice.text.tokens)  # "the total amount of web visits"
+        if counted or filtered.isdisjoint(vocabulary.above(item.value) if above else (item.value,)):
             raise Unclear("words", item)
     if "duration" in found and not all(map(vocabulary.is_duration, request.metrics)):
         raise Unclear("words", *found["duration"])
@@ -163,7 +166,8 @@ def _bystanders(lattice: Lattice, found: Found, request: MetricRequest) -> None:
         dated = bool(request.period or request.grain)
         if not all(vocabulary.takes_verb(name, item.value, dated) for name in request.metrics):
             raise Unclear("words", item)
-        if item.value == "new" and not any(0 <= one.start - item.end <= 2 for one in found.get("metric", ())):
+        reach = 4 if lattice.text.at(item.end) in ("了", "多") else 2  # 新增了多少个客户
+        if item.value == "new" and not any(0 <= one.start - item.end <= reach for one in found.get("metric", ())):
             raise Unclear("words", item)
     for item in found.get("now", ()):
         if item.value == "left" and not all(map(vocabulary.is_balance, request.metrics)):
