@@ -162,6 +162,8 @@ def test_what_is_ambiguous_is_named(read, content, options, message):
         ("a,id,n\nx,1,9\ny,2,20\n,3,7\n", {"totals": "skip"}, [("x", 1, 9), ("y", 2, 20), (None, 3, 7)]),
         ("a,b\nx,1\ny,2\n,4\n", {"totals": "skip"}, [("x", 1), ("y", 2), (None, 4)]),
         ("a,b\nx,1\n,2\nz,3\n", {}, [("x", 1), (None, 2), ("z", 3)]),
+        ("a,b\nx,1\ny,2\n,3\nTotal,6\n", {"totals": "skip"}, [("x", 1), ("y", 2), (None, 3)]),
+        ("a,b\nx,1\n,3\ny,2\n,3\n", {}, [("x", 1), (None, 3), ("y", 2), (None, 3)]),
         ("a,b\nx,0\ny,5\n,5\n", {}, [("x", 0), ("y", 5), (None, 5)]),
         ("id,a\n1,x\n2,y\n3,\n", {}, [(1, "x"), (2, "y"), (3, None)]),
         (",v\n0,5\n", {}, [(0, 5)]),

@@ -180,8 +180,7 @@ class GridFormat(Format):
         where = f" WHERE NOT list_contains({literal(dropped)}, {self._row_kind(grid)})" if dropped else ""
         if self.location.totals == "keep":
             return where
-        data = f"FROM {grid.reader.over([path], {})}{where}"
-        if not (is_total := totals.unlabelled_total(db, data, grid.cells, columns, seen)):
+        if not (is_total := totals.unlabelled_total(db, grid.reader.over([path], {}), grid.cells, columns, seen)):
             return where
         if self.location.totals == "skip":
             return f"{where} AND NOT ({is_total})"

@@ -29,12 +29,12 @@ def row_kind(cells: Mapping[str, str]) -> str:
 
 
 def unlabelled_total(
-    db: Connection, data: str, cells: Mapping[str, str], columns: Mapping[str, Reading], seen: Mapping[str, Seen]
+    db: Connection, file: str, cells: Mapping[str, str], columns: Mapping[str, Reading], seen: Mapping[str, Seen]
 ) -> str | None:
     """A condition that holds for one file's last row, if that has only numbers and sums up the rows above it.
 
-    `data` is a query for its rows, without blank ones and labelled totals. It is run only if the survey, `seen`,
-    shows a gap in every column that could hold a label.
+    `file` is SQL for its rows. They are read only if the survey, `seen`, shows a gap in every column that could hold
+    a label.
     """
     rows = seen[""].counts
     numbers = [name for name, reading in columns.items() if reading.kind.startswith(_NUMBERS)]
@@ -44,7 +44,8 @@ def unlabelled_total(
         return None
 
     values = {name: f"try_cast({r.value} AS DOUBLE)" if name in numbers else r.value for name, r in columns.items()}
-    whole = f"[{', '.join(cells.values())}]"
+    whole, kind = f"[{', '.join(cells.values())}]", row_kind(cells)
+    data = f"FROM {file} WHERE {kind} = 'row'"
     query = f"SELECT {whole}, {', '.join(values.values())} FROM ({data} LIMIT 1 OFFSET {rows['row'] - 1})"
     written, *last = db.execute(query).fetchall()[0]
     filled = {name: value for name, value in zip(columns, last, strict=True) if value is not None}
@@ -53,7 +54,9 @@ def unlabelled_total(
 
     is_last = f"{whole} IS NOT DISTINCT FROM {literal(written)}"
     figures = (f"[sum({values[name]}), avg({values[name]}), count(nullif({values[name]}, 0))]" for name in filled)
-    above = db.execute(f"SELECT {', '.join(figures)} FROM ({data}) WHERE NOT ({is_last})").fetchall()[0]
+    count, *above = db.execute(f"SELECT count(*), {', '.join(figures)} {data} AND NOT ({is_last})").fetchall()[0]
+    if count < rows["row"] - 1:  # a row above is its twin
+        return None
     fewest = 3 if next(iter(columns)) in filled else 2  # a first cell may be an id: 1, 2, 3
     sums = means = 0
     for value, (total, mean, terms) in zip(filled.values(), above, strict=True):
@@ -61,4 +64,8 @@ def unlabelled_total(
             sums += 1
         elif mean is not None and math.isclose(value, mean, rel_tol=10 * _ROUNDING):
             means += 1
-    return is_last if sums and sums + means > len(filled) / 2 else None
+    if not sums or sums + means <= len(filled) / 2:
+        return None
+    kinds = f"SELECT {kind} AS __kind, row_number() OVER () AS __n FROM {file}"
+    ending = db.execute(f"SELECT arg_max(__kind, __n) FROM ({kinds}) WHERE __kind <> 'blank'").fetchall()[0][0]
+    return is_last if ending == "row" else None  # above a labelled total, it is not the last
