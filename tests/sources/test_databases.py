@@ -5,6 +5,7 @@ import threading
 import time
 from types import SimpleNamespace
 
+import duckdb
 import pytest
 
 import shelduck
@@ -282,3 +283,39 @@ def test_sqlite_is_read_while_it_is_written_to(database, opened, tmp_path):
         time.sleep(0.03)
         assert session.sql("SELECT count(*), max(r) FROM t").rows == [(count, 0.1 + 0.2)]
     writer.close()
+
+
+@pytest.fixture
+def warehouse(tmp_path):
+    with duckdb.connect(tmp_path / "wh.duckdb") as db:
+        db.execute("CREATE TABLE people AS FROM (VALUES ('east', '12'), ('west', '34')) t(region, code)")
+        db.execute("CREATE TABLE visitors AS SELECT 'east' AS region, '56' AS code")
+
+    def session(tables):
+        settings = {"sources": {"wh": {"type": "duckdb", "path": "wh.duckdb"}}, "tables": tables}
+        roles = {"east": {"tables": {name: {"rows": "region = 'east'"} for name in tables}}}
+        return shelduck.open(write(tmp_path, {"shelduck.yaml": settings, "policies.yaml": {"roles": roles}})).session(
+            "east"
+        )
+
+    return session
+
+
+def test_two_spellings_of_a_table_are_one_view(warehouse):
+    with warehouse({"people": {"paths": {"wh": {"table": "wh.main.People"}}}}) as session:
+        assert session.sql("SELECT region FROM wh.people").rows == [("east",)]
+        with pytest.raises(ShelduckError, match="east"):
+            session.sql("SELECT region::INT FROM wh.main.people")
+        assert session.sql("SELECT code FROM wh.people").rows == [("12",)]
+        assert session.sql("SELECT (SELECT code FROM wh.people), code FROM wh.main.people").rows == [("12", "12")]
+
+
+def test_two_tables_that_duckdb_would_take_for_one_are_kept_apart(warehouse):
+    tables = {"people": {"paths": {"wh": {"table": "wh.main.visitors"}}}}
+    tables["staff"] = {"paths": {"own": {"table": "wh.main.people"}}}
+    with warehouse(tables) as session:
+        for alias in "ab":
+            assert session.sql(f"SELECT code FROM wh.people {alias}").rows == [("56",)]
+            assert session.sql(f"SELECT code FROM wh.main.people {alias}").rows == [("12",)]
+        with pytest.raises(ShelduckError, match="also names another table"):
+            session.sql("FROM wh.people a, wh.main.people b")

@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 
 from shelduck.config import Config
-from shelduck.engine.names import Name, View
+from shelduck.engine.names import View
 from shelduck.sources import Source
 from shelduck.sql.text import as_glob, literal, quote
 from shelduck.sql.tree import DUCKDB_2, OFFLINE, Connection, parser
@@ -37,7 +37,7 @@ class Database:
         self._timezone = settings.timezone
         self._allowed = allowed
         self._states: dict[Source, Hashable] = {}
-        self._views: dict[Name, Hashable] = {}
+        self._views: dict[str, Hashable] = {}
         self._homes: set[tuple[str, ...]] = {()}
         self._system_views: set[str] | None = None
         self._discarded: list[str] = []
@@ -88,19 +88,19 @@ class Database:
 
     def install(self, view: View, query: str, *, barrier: bool, columns: Hashable) -> None:
         """Make `view` give `query`. Behind a barrier, no condition of the caller's is evaluated inside it."""
-        if self._views.get(view.name) == (query, barrier, columns):
+        if self._views.get(view.slot) == (query, barrier, columns):
             return
         if (home := view.name[:-1]) not in self._homes:
             self.db.execute(f"ATTACH IF NOT EXISTS ':memory:' AS {quote(home[0])}")
             if home[1:]:
                 self.db.execute(f"CREATE SCHEMA IF NOT EXISTS {quote(*home)}")
             self._homes.add(home)
-        self._views.pop(view.name, None)
+        self._views.pop(view.slot, None)
         secure, fence = ("SECURE ", "") if DUCKDB_2 else ("", " OFFSET 0")
         self.db.execute(
             f"CREATE OR REPLACE {secure if barrier else ''}VIEW {view.qualified} AS {query}{fence if barrier else ''}"
         )
-        self._views[view.name] = query, barrier, columns
+        self._views[view.slot] = query, barrier, columns
 
     def optimize(self, *, join_filters: bool, statistics: bool) -> None:
         """Two of DuckDB 1.5's optimizers are not always safe.

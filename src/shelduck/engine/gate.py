@@ -132,6 +132,8 @@ class Gate:
                 passed.roots.append(view.root)
             passed.temps[own] = view
         elif found := self._names.find(name):
+            if found.name[1:] and any(view != found and view.slot == found.slot for view in passed.views):
+                raise Refused(f"{'.'.join(name)} also names another table here. Call this one {found.table}.")
             passed.views[found] = None
         elif fold(name[-1]) in ctes and (len(name) == 1 or _is_recurring(name)):
             pass

@@ -24,6 +24,11 @@ class View(NamedTuple):
         catalog, *middle = self.name[:-1] or ("memory",)
         return quote(catalog, *(middle or ["main"]), self.name[-1])
 
+    @property
+    def slot(self) -> str:
+        """Equal for names that DuckDB takes for one view, such as `wh.people` and `wh.main.People`."""
+        return fold(self.qualified) if self.name[1:] else self.name[0]
+
 
 class Names:
     def __init__(self, rights: Rights) -> None:
@@ -50,9 +55,11 @@ class Names:
 
     @functools.cached_property
     def _dotted(self) -> dict[Name, View]:
-        found = {}
+        found: dict[Name, View] = {}
         for table in self.rights.tables:
             for path, location in self.rights.config.settings.tables[table].paths.items():
-                for name in [(path, table), *([tuple(location.table.split(".", 2))] if location.table else [])]:
-                    found[tuple(map(fold, name))] = View(table, path, name)
+                short = found[fold(path), fold(table)] = View(table, path, (path, table))
+                if location.table:
+                    own = View(table, path, tuple(location.table.split(".", 2)))
+                    found[tuple(map(fold, own.name))] = short if own.slot == short.slot else own
         return found
