@@ -1,5 +1,6 @@
 import contextlib
 import io
+import os
 import sqlite3
 
 import duckdb
@@ -115,7 +116,7 @@ def test_doubtful_references_and_times_are_left_out(tmp_path):
         users="SELECT i AS id, DATE '1990-01-01' AS birth_date FROM range(5) t(i)",
         tickets="SELECT i AS user_id, today() AS call_date, today() + 9 AS visit_date FROM range(8) t(i)",
     )
-    assert [place for place in found if place.startswith("tables")] == ["tables/users/key"]
+    assert [place for place in found if place.startswith("tables") and "columns" not in place] == ["tables/users/key"]
 
 
 def test_a_key_is_checked_beyond_the_sample(tmp_path):
@@ -243,6 +244,39 @@ def test_a_name_that_two_tables_have_means_the_nearest(tmp_path):
     init(support.write(tmp_path, {"customers.parquet": customers, "orders.parquet": orders}), tmp_path)
     assert ask(tmp_path, "total amount by status") == [("paid", 5)]
     assert ask(tmp_path, "number of customers by status") == [("active", 1)]
+
+
+@pytest.mark.parametrize("other", ["cancelled_at", "CancelledAt", "date_cancelled", "cancellation_date"])
+def test_a_period_that_points_to_another_date_is_not_read_by_the_tables_own(tmp_path, other):
+    orders = f"SELECT 1 AS id, 'cancelled' AS status, DATE '2025-12-30' AS order_date, DATE '2026-01-02' AS {other}"
+    invoices = "SELECT 1 AS id, 5 AS amount, DATE '2025-12-30' AS invoice_date, DATE '2026-01-02' AS paid_on"
+    init(support.write(tmp_path, {"orders.parquet": orders, "invoices.parquet": invoices}), tmp_path)
+    assert ask(tmp_path, "number of cancelled orders in 2025") == [(1,)]
+    assert ask(tmp_path, "total amount in 2025") == [(5,)]
+    for question in ("how many orders were cancelled in 2025", "total amount received in 2025"):
+        with pytest.raises(shelduck.Unanswered, match="not the date that the metric goes by"):
+            ask(tmp_path, question)
+
+
+def test_the_advice_for_an_ambiguous_file_can_be_followed(tmp_path):
+    data, project = support.write(tmp_path / "data", {"t.csv": "name,amt\na,10\nb,20\n,30\n"}), tmp_path / "project"
+    with pytest.raises(shelduck.ConfigError, match="totals: skip") as caught:
+        propose(str(data), project)
+    entry = str(caught.value).partition("init again: ")[2]
+    support.write(project, {"shelduck.yaml": entry.replace("}}", ", totals: skip}}")})
+    init(data, project)
+    assert ask(project, "total amount") == [(30,)]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_the_settings_keep_their_owner_and_mode(tmp_path):
+    settings = tmp_path / "project" / "shelduck.yaml"
+    init(shop(tmp_path / "data"), settings.parent)
+    os.chown(settings, 1234, 1234)
+    settings.chmod(0o600)
+    init(support.write(tmp_path / "data", {"refunds.parquet": "SELECT 1 AS id, 5 AS amount"}), settings.parent)
+    assert "refunds" in settings.read_text()
+    assert (settings.stat().st_uid, settings.stat().st_gid, settings.stat().st_mode & 0o777) == (1234, 1234, 0o600)
 
 
 def test_a_full_disk_leaves_the_project_as_it_was(tmp_path):

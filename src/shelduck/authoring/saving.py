@@ -1,5 +1,6 @@
 """Replaces several of a project's files: all of them, or none."""
 
+import contextlib
 import os
 import shutil
 from collections.abc import Callable, Mapping
@@ -22,7 +23,10 @@ def save(texts: Mapping[Path, str], verify: Callable[[], object] = lambda: None)
                 os.fsync(file.fileno())
             if path.exists():
                 shutil.copy2(path, _beside(path, "old"))
-                shutil.copymode(path, _beside(path, "new"))
+                for copy in (_beside(path, "old"), _beside(path, "new")):
+                    with contextlib.suppress(OSError):  # only root may give a file away
+                        shutil.chown(copy, path.stat().st_uid, path.stat().st_gid)
+                    shutil.copymode(path, copy)
         for path in targets:
             _beside(path, "new").replace(path)
             replaced.append(path)

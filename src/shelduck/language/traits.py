@@ -43,7 +43,7 @@ _PROMPT = set_of("cancel complet confirm fail declin 取消 完成")
 _BRIEF = set_of("order purchas book reserv pay transact transfer visit appoint trip rid")
 """Rows whose `_PROMPT` outcomes are customarily counted by the row's own date."""
 _AS_OF = set_of("day date week month snapshot activity as of")
-_DATE = re.compile(r"(?i)_(at|on|date|time)$")
+_DATE = re.compile(r"(?i:_(at|on|date|time)$|^date_)|[a-z](At|On|Date|Time)$|(日期|时间)$")
 _TEXT_TEST = re.compile(r"(?i)(?:(\w+)\.)?(\w+)\s*(=|<>|!=|(?:not\s+)?in)\s*('[^']*'|\((?:\s*'[^']*'\s*,?)+\))")
 
 _ENDS = {
@@ -221,6 +221,11 @@ class Traits:
         if root in _ENDINGS:
             return not time.isdisjoint(_ENDINGS)
         return root in _PROMPT and not _BRIEF.isdisjoint(time | _roots(table))
+
+    def is_paid_later(self, name: str) -> bool:
+        """Whether it sums money whose payment has a date of its own."""
+        paid = _roots(" ".join(self._dates_of(self.model.metrics[name].table or ""))) & _PAYING
+        return self.sums_money(name) and not all(self._is_dated_by(name, root) for root in paid)
 
     def has_history(self, name: str) -> bool:
         """Whether its rows are taken day by day, so that their status is that of their date."""

@@ -68,7 +68,12 @@ def propose(
             with _noting(notes, f"{name} was left out"):
                 profiles[name] = Profile(door, name, entity, words, found[name][1])
         if not profiles:
-            raise ConfigError(" ".join([f"No table could be read in {origin.files or origin.name}.", *notes[-3:]]))
+            problem = [f"No table could be read in {origin.files or origin.name}.", *notes[-3:]]
+            if found and origin.files:
+                name, (table, _) = found.popitem()
+                entry = msgspec.json.encode({name: _written(table, root)}).decode()
+                problem.append(f"To give a table options, put it in shelduck.yaml and run init again: tables: {entry}")
+            raise ConfigError(" ".join(problem))
         new = [name for name in profiles if name not in present or not (name in recorded or _is_modelled(name, config))]
         on_step("Checking keys and references")
         proposals = _semantics(profiles, new, config)

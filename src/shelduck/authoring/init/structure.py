@@ -74,6 +74,9 @@ class Structure:
             yield proposal(
                 "time", ("time",), f"{sql_name(parent)}.{sql}", f"its rows are parts of {parent}", sure, *needs
             )
+        for column in table.columns.values():  # so that "cancelled in May" is not read by the table's own time
+            if _is_other_date(table, column, time):
+                yield proposal("date", ("columns", column.name), "a date", "a question may point to it", True)
         for link in links:
             rivals = [other for other in links if other.parent == link.parent]
             name, value = link.parent, dict[str, Any](link.on)
@@ -131,7 +134,7 @@ def own_time(table: Profile) -> Time | None:
     if not times:
         return None
     best = times[0]
-    sql = sql_name(best.name) if best.kind == "time" else f"CAST({sql_name(best.name)} AS TIMESTAMP)"
+    sql = _time_sql(best)
     if rank(best) == 4:
         return Time(sql, "it may not be when a row happened", False)
     year = next((c for c in table.columns.values() if c.words in (("year",), ("年份",))), None)
@@ -143,6 +146,16 @@ def own_time(table: Profile) -> Time | None:
             if table.ask(f"SELECT bool_and({' IS NOT DISTINCT FROM '.join(days)}) FROM {table.sample}") != (True,):
                 return Time(sql, f"{other.name} could be meant too", False)
     return Time(sql, "it tells when a row happened", True)
+
+
+def _is_other_date(table: Profile, column: Column, own: Time | None) -> bool:
+    if column.kind not in ("time", "dated") or column.name in table.declared.comments:
+        return False
+    return not (own and own.sure and own.sql == _time_sql(column))
+
+
+def _time_sql(column: Column) -> str:
+    return sql_name(column.name) if column.kind == "time" else f"CAST({sql_name(column.name)} AS TIMESTAMP)"
 
 
 def _is_strong(column: Column) -> bool:

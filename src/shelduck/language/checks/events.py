@@ -9,6 +9,7 @@ from shelduck.semantic.request import MetricRequest
 
 _CREATE = ("create", "created", "创")
 _MAKE = set_of("make made place placed create created receive received new 创 新 收 接 下")
+_RECEIVE = set_of("receive received collect 收")
 _JOINED = set_of("new signup signups registration registrations hire hires joined registered 新 注 入")
 _COUNT = ("count", "数", "量")
 _ASKING = ("do", "does", "did", "have", "has")
@@ -28,7 +29,7 @@ _LONG_AFTER = set_of(
 def check(lattice: Lattice, found: Found, request: MetricRequest) -> None:
     _joined_or_active(lattice, found, request)
     if "verb" in found or "have" in found:
-        _made_ahead(lattice, found, request)
+        _made_or_paid_apart(lattice, found, request)
     if "verb" in found and "metric" in found and lattice.text.language == "en":
         _verbs_of_others(lattice, found)
     for item in found.get("filter", ()):
@@ -79,12 +80,14 @@ def _joined_or_active(lattice: Lattice, found: Found, request: MetricRequest) ->
             raise Unclear("joined", item)
 
 
-def _made_ahead(lattice: Lattice, found: Found, request: MetricRequest) -> None:
-    """ "Appointments made yesterday" are not yesterday's appointments."""
+def _made_or_paid_apart(lattice: Lattice, found: Found, request: MetricRequest) -> None:
+    """ "Appointments made yesterday" are not yesterday's appointments, nor is the amount received that invoiced."""
     vocabulary = lattice.vocabulary
     for verb in found.get("verb", []) + found.get("have", []):
         counts = filter(vocabulary.is_count, request.metrics)
         if lattice.text.at(verb.start) in _MAKE and any(map(vocabulary.is_planned, counts)):
+            raise Unclear("event", verb)
+        if lattice.text.at(verb.start) in _RECEIVE and any(map(vocabulary.is_paid_later, request.metrics)):
             raise Unclear("event", verb)
 
 
