@@ -9,7 +9,12 @@ import pytest
 
 pty = pytest.importorskip("pty")
 
-_ON_ITS_OWN_TERMINAL = "import os, runpy; os.login_tty(0); runpy.run_module('shelduck', run_name='__main__')"
+_ON_ITS_OWN_TERMINAL = """
+import os, runpy, signal
+os.login_tty(0)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
+runpy.run_module("shelduck", run_name="__main__")
+"""
 
 
 class Terminal:
