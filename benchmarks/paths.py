@@ -1,8 +1,12 @@
 """One function for each path that users call. Each yields rows of Shelduck's time beside another's, from one run."""
 
 import asyncio
+import collections
+import contextlib
+import itertools
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -144,26 +148,29 @@ def over_mcp():
             f"attach '{database}' as d; create table d.lineitem as from lineitem; create table d.nation as from nation"
         ).close()
 
-    async def timed(command, tool):
-        server = StdioServerParameters(command=str(command[0]), args=list(map(str, command[1:])), env=ENVIRONMENT)
-        with open(os.devnull, "w") as quiet:
-            async with stdio_client(server, quiet) as streams, ClientSession(*streams) as client:
-                await client.initialize()
-                figures = []
-                for sql in ("select n_name, {n} from nation where n_nationkey = 7", BY_MODE.format(day(0))):
-                    taken = []
-                    for n in range(300):
-                        started = time.perf_counter()
-                        assert not (await client.call_tool(tool, {"sql": sql.format(n=n)})).is_error
-                        taken.append((time.perf_counter() - started) * 1e3)
-                    figures.append(sorted(taken)[len(taken) // 2])
-                return figures
-
-    ours = asyncio.run(timed([SHELDUCK, "mcp", "-p", root, "--role", "analyst"], "run_sql"))
     duck = [peer("motherduck", "mcp-server-motherduck"), "--db-path", database, "--no-ephemeral-connections"]
-    theirs = asyncio.run(timed(duck, "execute_query"))
-    yield Row("A small query over MCP", ours[0], "MotherDuck's server", theirs[0], 1)
-    yield Row("A repeated aggregate over MCP", ours[1], "MotherDuck's server", theirs[1], 0.5)
+    commands = {"run_sql": [SHELDUCK, "mcp", "-p", root, "--role", "analyst"], "execute_query": duck}
+
+    async def timed():
+        """The servers take turns, so that a slow spell of the machine falls on both."""
+        async with contextlib.AsyncExitStack() as stack:
+            clients = {}
+            for tool, (program, *arguments) in commands.items():
+                server = StdioServerParameters(command=str(program), args=list(map(str, arguments)), env=ENVIRONMENT)
+                streams = await stack.enter_async_context(stdio_client(server, subprocess.DEVNULL))
+                clients[tool] = await stack.enter_async_context(ClientSession(*streams))
+                await clients[tool].initialize()
+            taken = collections.defaultdict(list)
+            for sql in ("select n_name, {n} from nation where n_nationkey = 7", BY_MODE.format(day(0))):
+                for turn, (tool, client), call in itertools.product(range(30), clients.items(), range(20)):
+                    started = time.perf_counter()
+                    assert not (await client.call_tool(tool, {"sql": sql.format(n=20 * turn + call)})).is_error
+                    taken[sql, tool].append((time.perf_counter() - started) * 1e3)
+            return [statistics.median(times) for times in taken.values()]
+
+    small, their_small, repeated, their_repeated = asyncio.run(timed())
+    yield Row("A small query over MCP", small, "MotherDuck's server", their_small, 1)
+    yield Row("A repeated aggregate over MCP", repeated, "MotherDuck's server", their_repeated, 0.5)
 
 
 def over_http():

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import subprocess
 
 import httpx2
 import pytest
@@ -93,3 +94,16 @@ def test_ask_holds_back_what_no_model_may_see(tmp_path, model):
     with shelduck.open(project(tmp_path, model=model)) as opened, opened.session("admin") as session:
         outcome = call_tool(session, "ask", {"question": "revenue"})
     assert not outcome.is_error and "rows" not in outcome.data and "730" not in json.dumps(outcome)
+
+
+@pytest.mark.parametrize("kind", ["pipe", "file"])
+def test_a_long_line_is_read_whole_and_the_end_of_input_ends_the_server(server, tmp_path, kind):
+    client = {"name": "鸭" * 100_000, "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    line = json.dumps({"jsonrpc": "2.0", "id": 7, "method": "initialize", "params": hello}, ensure_ascii=False) + "\n"
+    (tmp_path / "requests").write_bytes(line.encode())
+    command = [*SHELDUCK, "mcp", "-p", str(server.root), "--role", "member", "--claim", "tenant=acme"]
+    with (tmp_path / "requests").open("rb") as file:
+        given = {"stdin": file} if kind == "file" else {"input": line.encode()}
+        done = subprocess.run(command, **given, capture_output=True, timeout=60, check=True)
+    assert json.loads(done.stdout)["result"]["serverInfo"]["name"] == "shelduck"

@@ -1,5 +1,6 @@
 """What all settings share."""
 
+import functools
 import os
 import re
 from collections.abc import Callable
@@ -32,6 +33,7 @@ class Fault(Exception):
         self.place = place
 
 
+@functools.lru_cache(64)
 def size_in_bytes(size: str) -> int:
     number, unit = re.findall(r"([\d.]+) ?(\w+)", size.upper())[0]
     return int(float(number) * (1024 if "I" in unit else 1000) ** "BKMGT".index(unit[0]))

@@ -253,7 +253,8 @@ class Door:
 
     def _fetch(self, sql: str) -> Rows:
         db = self._seat.engine.db.execute(sql)
-        names, types = [column[0] for column in db.description], [str(column[1]) for column in db.description]
+        columns = db.description
+        names, types = [column[0] for column in columns], [str(column[1]) for column in columns]
         try:
             return Rows(names, types, db.fetchmany(_ROWS_IN_PYTHON + 1))
         except (ArithmeticError, ValueError, TypeError) as error:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +14,7 @@ from shelduck.mcp.server import create_server
 from shelduck.session import Session
 
 _RETRY_SECONDS = 0.02
+_CHUNK_BYTES = 65_536
 
 
 class OneSession:
@@ -52,16 +54,26 @@ class _Output:
 
 
 async def _input() -> AsyncIterator[str]:
-    loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes]()
+    """The loop itself reads a pipe, which saves each call a thread's waking. It cannot watch a file, or on Windows."""
+    loop, lines = asyncio.get_running_loop(), asyncio.StreamReader(sys.maxsize)
 
-    def read() -> None:
-        with open(0, "rb", closefd=False) as file:
-            for line in file:
-                loop.call_soon_threadsafe(lines.put_nowait, line)
-        loop.call_soon_threadsafe(lines.put_nowait, b"")
+    def read_ready() -> None:
+        if chunk := os.read(0, _CHUNK_BYTES):
+            lines.feed_data(chunk)
+        else:
+            loop.remove_reader(0)
+            lines.feed_eof()
 
-    threading.Thread(target=read, daemon=True).start()
-    while line := await lines.get():
+    def read_all() -> None:
+        while chunk := os.read(0, _CHUNK_BYTES):
+            loop.call_soon_threadsafe(lines.feed_data, chunk)
+        loop.call_soon_threadsafe(lines.feed_eof)
+
+    try:
+        loop.add_reader(0, read_ready)
+    except (PermissionError, NotImplementedError):
+        threading.Thread(target=read_all, daemon=True).start()
+    async for line in lines:
         yield line.decode(errors="replace")
 
 

@@ -43,8 +43,8 @@ def shown(path: str) -> str:
 
 
 def exact_paths(paths: Sequence[str]) -> str:
-    """A list in which no name is taken for a pattern."""
-    return literal([*map(as_glob, paths)])
+    """No name is taken for a pattern. One path stands alone, since DuckDB evaluates a list at every use of a view."""
+    return literal([*map(as_glob, paths)] if len(paths) != 1 else as_glob(paths[0]))
 
 
 def reader_arguments(paths: Sequence[str], hive: Columns, *, by_name: bool = True) -> str:
