@@ -7,6 +7,7 @@ from shelduck.agent.figures import Evidence
 JOIN = "orders o join items i on i.order_id = o.id"
 REPEATS = [
     f"select sum(fee) from {JOIN}",
+    f"select sum(distinct fee) from {JOIN}",
     f"select i.product_id, avg(o.fee) from {JOIN} group by 1",
     f"select p.name, sum(o.fee) from {JOIN} join products p on p.id = i.product_id group by all",
     "select sum(fee) from orders, items where items.order_id = orders.id",
@@ -20,7 +21,8 @@ REPEATS = [
 SOUND = [
     f"select sum(quantity * price) from {JOIN}",
     f"select sum(fee * quantity) from {JOIN}",
-    f"select max(fee), count(distinct o.id), sum(distinct fee) from {JOIN}",
+    f"select max(fee), count(distinct o.id) from {JOIN}",
+    "select sum(distinct fee) from orders",
     f"select sum(case when channel = 'web' then 1 else 0 end) from {JOIN}",
     f"select sum(fee) from {JOIN} where i.line = 1",
     "select c.name, sum(fee) from customers c left join orders o on o.customer_id = c.id group by 1",

@@ -36,6 +36,8 @@ def repeated_sum(desk: Desk, root: Node) -> str | None:
         scope = _Scope(desk, select, ctes)
         for call in filter(_inflatable, _expressions(select)):
             if reason := scope.repeats(_summed(tree.arguments(call)[0]), grouped=True):
+                if call.get("distinct"):
+                    return f"{call['function_name']}(DISTINCT) drops equal values along with the repeats: {reason}"
                 return f"{call['function_name']}() counts a value more than once: {reason}"
     return None
 
@@ -183,12 +185,7 @@ class _Scope:
 
 
 def _inflatable(node: Node) -> bool:
-    return (
-        node.get("class") == "FUNCTION"
-        and fold(node["function_name"]) in _INFLATED
-        and not node.get("distinct")
-        and bool(tree.arguments(node))
-    )
+    return node.get("class") == "FUNCTION" and fold(node["function_name"]) in _INFLATED and bool(tree.arguments(node))
 
 
 def _expressions(select: Node) -> Iterator[Node]:
