@@ -86,8 +86,12 @@ def trino():
         for name in ("hive", "memory"):
             (root / "plugin" / name).symlink_to(home / "plugin" / name)
 
-        def ready():  # it says that it has started before it has a node
-            server.run("CREATE TABLE IF NOT EXISTS memory.default.ready AS SELECT 1 AS one")
+        def ready():  # it takes statements some seconds before a node can scan a catalog
+            server.run("CREATE SCHEMA IF NOT EXISTS hive.ready")
+            for table in ("memory.default.ready", "hive.ready.ready"):
+                server.run(f"CREATE TABLE IF NOT EXISTS {table} (one integer)")
+                server.run(f"INSERT INTO {table} VALUES 1")
+                assert server.run(f"SELECT max(one) FROM {table}") == [[1]]
 
         command = [program("trino", "java"), *_JAVA, "-Dconfig=etc/config.properties", "-cp", f"{home}/lib/*"]
         with running([*command, "io.trino.server.TrinoServer"], root / "log", ready, seconds=400, cwd=root):
