@@ -116,7 +116,12 @@ def test_doubtful_references_and_times_are_left_out(tmp_path):
         users="SELECT i AS id, DATE '1990-01-01' AS birth_date FROM range(5) t(i)",
         tickets="SELECT i AS user_id, today() AS call_date, today() + 9 AS visit_date FROM range(8) t(i)",
     )
-    assert [place for place in found if place.startswith("tables") and "columns" not in place] == ["tables/users/key"]
+    assert [place for place in found if place.startswith("tables")] == [
+        "tables/tickets/columns/call_date",
+        "tables/tickets/columns/visit_date",
+        "tables/users/key",
+        "tables/users/columns/birth_date",
+    ]
 
 
 def test_a_key_is_checked_beyond_the_sample(tmp_path):

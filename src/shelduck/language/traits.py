@@ -44,7 +44,7 @@ _BRIEF = set_of("order purchas book reserv pay transact transfer visit appoint t
 """Rows whose `_PROMPT` outcomes are customarily counted by the row's own date."""
 _AS_OF = set_of("day date week month snapshot activity as of")
 _DATE = re.compile(r"(?i:_(at|on|date|time)$|^date_)|[a-z](At|On|Date|Time)$|(日期|时间)$")
-_TEXT_TEST = re.compile(r"(?i)(?:(\w+)\.)?(\w+)\s*(=|<>|!=|(?:not\s+)?in)\s*('[^']*'|\((?:\s*'[^']*'\s*,?)+\))")
+_TEXT_TEST = r"(?i)(?:(\w+)\.)?(\w+)\s*(=|<>|!=|(?:not\s+)?in)\s*('[^']*'|\((?:\s*'[^']*'\s*,?)+\))"
 
 _ENDS = {
     "from": set_of("origin departure sender pickup source start from 出发 始发 起点"),
@@ -178,7 +178,7 @@ class Traits:
         if not metric.where or column.sql not in metric.where or column.via or re.search(r"(?i)\bor\b", metric.where):
             return False
         for condition in re.split(r"(?i)\s+and\s+", metric.where.strip()):
-            test = _TEXT_TEST.fullmatch(condition)
+            test = re.fullmatch(_TEXT_TEST, condition)
             if test and (test[1] or metric.table, test[2]) == (column.table, column.sql):
                 return (f"'{value}'" in test[4]) != (test[3].lower() in ("=", "in"))
         return False

@@ -18,6 +18,7 @@ from shelduck.authoring.init.profile import Profile
 from shelduck.authoring.init.structure import Structure
 from shelduck.authoring.init.vocabulary import is_personal, vocabulary
 from shelduck.authoring.proposals import RECORD, Plan, Proposal, existing
+from shelduck.authoring.yaml_text import flow
 from shelduck.config import Config
 from shelduck.config.base import one_or_many
 from shelduck.engine import Shared
@@ -71,7 +72,7 @@ def propose(
             problem = [f"No table could be read in {origin.files or origin.name}.", *notes[-3:]]
             if found and origin.files:
                 name, (table, _) = found.popitem()
-                entry = msgspec.json.encode({name: _written(table, root)}).decode()
+                entry = flow({name: _written(table, root)})
                 problem.append(f"To give a table options, put it in shelduck.yaml and run init again: tables: {entry}")
             raise ConfigError(" ".join(problem))
         new = [name for name in profiles if name not in present or not (name in recorded or _is_modelled(name, config))]

@@ -44,7 +44,7 @@ def has_other_date(lattice: Lattice, request: MetricRequest) -> bool:
     return any(not lattice.vocabulary.is_dated_by(name, event) for event in events for name in request.metrics)
 
 
-def may_be_active(lattice: Lattice, name: str, request: MetricRequest) -> bool:
+def _may_be_active(lattice: Lattice, name: str, request: MetricRequest) -> bool:
     """Whether members are also counted by what they did, or are grouped by it: "patients by clinic"."""
     vocabulary = lattice.vocabulary
     model, tables = vocabulary.model, vocabulary.activity_of(name)
@@ -59,7 +59,8 @@ def has_other_count(lattice: Lattice, request: MetricRequest) -> bool:
     """Whether a period, given later, could ask for the members who were active in it."""
     vocabulary = lattice.vocabulary
     members = (name for name in request.metrics if vocabulary.counts_members(name))
-    return any(_JOINED.isdisjoint(vocabulary.terms(name)) and may_be_active(lattice, name, request) for name in members)
+    unsaid = (name for name in members if _JOINED.isdisjoint(vocabulary.terms(name)))
+    return any(_may_be_active(lattice, name, request) for name in unsaid)
 
 
 def _joined_or_active(lattice: Lattice, found: Found, request: MetricRequest) -> None:
@@ -76,7 +77,7 @@ def _joined_or_active(lattice: Lattice, found: Found, request: MetricRequest) ->
         did += [word for before, word in pairwise(["", *text.tokens]) if word == "来" and before != "以"]
         if "as_of" in found and not request.by and {*did} <= {*_ASKING, "有"}:
             continue  # all who had joined by then
-        if did or may_be_active(lattice, item.value.name, request):
+        if did or _may_be_active(lattice, item.value.name, request):
             raise Unclear("joined", item)
 
 
